@@ -1,0 +1,1 @@
+"""Manifests, ratings, dataset readers, splits and crops."""
