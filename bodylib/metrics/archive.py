@@ -1,0 +1,77 @@
+"""The .npz format of stored scores: float32 arrays, and the tables as JSON. docs/metrics.md describes it."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bodylib.errors import InputError
+from bodylib.files import replacing
+
+VERSION = 1
+
+
+def write(
+    path: str | Path,
+    arrays: dict[str, np.ndarray],
+    probes: pd.DataFrame,
+    gallery: pd.DataFrame,
+    exclude: Sequence[str],
+    require: Sequence[str],
+) -> None:
+    if Path(path).suffix.lower() != ".npz":
+        raise InputError(f"{path}: stored scores need a name that ends in .npz")
+    header: dict[str, Any] = {"exclude": list(exclude), "require": list(require)}
+    for side, table in (("probes", probes), ("gallery", gallery)):
+        header[side] = {str(name): _encode(table[name]) for name in table}
+    encoded = np.frombuffer(json.dumps(header, default=_plain).encode(), dtype=np.uint8)
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as file:
+        for name, array in {"version": np.array(VERSION), "header": encoded, **arrays}.items():
+            member = zipfile.ZipInfo(f"{name}.npy")  # dated 1980, so that equal scores give equal bytes
+            member.compress_type = zipfile.ZIP_DEFLATED if name == "header" else zipfile.ZIP_STORED
+            with file.open(member, "w", force_zip64=True) as stream:
+                np.lib.format.write_array(stream, array, allow_pickle=False)
+
+
+def read(path: Path) -> tuple[dict[str, np.ndarray], pd.DataFrame, pd.DataFrame, list[str], list[str]]:
+    """What `write` was given."""
+    try:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
+            version = int(file["version"])
+            if version == VERSION:
+                header = json.loads(file["header"].tobytes())
+                probes, gallery = (
+                    pd.DataFrame({name: _decode(column) for name, column in header[side].items()})
+                    for side in ("probes", "gallery")
+                )
+                kept = ["matrix"] if "matrix" in file else ["probe_vectors", "gallery_vectors"]
+                arrays = {name: file[name].astype(np.float32, copy=False) for name in kept}
+                return arrays, probes, gallery, header["exclude"], header["require"]
+    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} cannot be read as stored scores: {error}") from error
+    raise InputError(f"{path} has format version {version}, and this bodylib reads version {VERSION}: upgrade bodylib")
+
+
+def _encode(column: pd.Series) -> dict[str, Any]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        categories = _encode(column.cat.categories.to_series())
+        codes = column.cat.codes.tolist()
+        return {"dtype": "category", "values": codes, "categories": categories, "ordered": bool(column.cat.ordered)}
+    values = [None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)]
+    return {"dtype": "str" if isinstance(column.dtype, pd.IntervalDtype) else str(column.dtype), "values": values}
+
+
+def _decode(column: dict[str, Any]) -> pd.Series:
+    if column["dtype"] == "category":
+        categories = pd.Index(_decode(column["categories"]))
+        return pd.Series(pd.Categorical.from_codes(column["values"], categories, ordered=column["ordered"]))
+    return pd.Series([np.nan if value is None else value for value in column["values"]], dtype=column["dtype"])
+
+
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else str(value)

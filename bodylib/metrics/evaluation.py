@@ -1,0 +1,173 @@
+"""The two passes over a score matrix, and the metrics that follow from what they keep."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bodylib.errors import InputError
+from bodylib.metrics import curves
+from bodylib.metrics.columns import flag, text
+from bodylib.metrics.pairs import Pairs
+from bodylib.metrics.ranking import chance_cmc, chance_precision, rank_and_precision
+from bodylib.metrics.sources import Blocks, Products, Stored
+
+METRICS = (
+    *("rank-1", "rank-5", "rank-10", "rank-20", "mAP"),
+    *("AUC", "EER", "TAR@FAR=0.01", "TAR@FAR=0.001", "FNIR@FPIR=0.01"),
+)
+CMC_RANKS = np.array([1, 10, 20])
+RANKING, OPEN_SET = ("rank-", "CMC", "mAP"), "FNIR@FPIR="
+
+
+def parse(metric: str) -> tuple[str, float]:
+    """A metric's kind, and its rank or target rate."""
+    if metric in ("CMC", "mAP", "AUC", "EER"):
+        return metric, np.nan
+    if match := re.fullmatch(r"(rank-)([1-9]\d*)", metric) or re.fullmatch(r"(TAR@FAR=|FNIR@FPIR=)(0\.\d+)", metric):
+        return match[1], float(match[2])
+    raise InputError(f"Unknown metric {metric!r}; choose from {', '.join(METRICS)} or CMC")
+
+
+class Evaluation:
+    """What one `Scores` has worked out so far. Arrays have one value a probe unless they say otherwise."""
+
+    def __init__(self, source: Stored | Products, probes: pd.DataFrame, gallery: pd.DataFrame, pairs: Pairs) -> None:
+        self.source, self.pairs = source, pairs
+        self.people, self.person = np.unique(text(probes["identity"]), return_inverse=True)
+        self.failed, self.failed_entries = flag(probes, "failed"), flag(gallery, "failed")
+        scored = ~self.failed[pairs.probe] & ~self.failed_entries[pairs.entry]
+        own, own_scored, self.mates, self.scored_mates = (
+            np.bincount(pairs.probe[which], minlength=len(probes))
+            for which in (slice(None), scored, pairs.kept, pairs.kept & scored)
+        )
+        self.non_mates = ~self.failed * (~self.failed_entries).sum() - own_scored
+        self.mated, self.unmated = self.mates > 0, own == 0
+        self.strangers = self.unmated & (self.non_mates > 0)
+        self.mated_people = len(np.unique(self.person[self.mated]))
+
+    def non_mated_blocks(self, own: np.ndarray | None = None) -> Blocks:
+        """Blocks with -inf for failed and same-person pairs. The scores of the latter go to `own`, if given."""
+        for span, block in self.source.blocks():
+            block[self.failed[span]] = block[:, self.failed_entries] = -np.inf
+            here = slice(*self.pairs.probe.searchsorted([span.start, span.stop]))
+            cells = self.pairs.probe[here] - span.start, self.pairs.entry[here]
+            if own is not None:
+                own[here] = block[cells]
+            block[cells] = -np.inf
+            yield span, block
+
+    @cached_property
+    def searches(self) -> dict[str, np.ndarray]:
+        """The first pass: each probe's `rank`, `precision` and `top` score, and the `mated` score of each kept pair."""
+        own, kept = np.empty(len(self.pairs.kept), dtype=np.float32), self.pairs.kept
+        rank, precision = np.full((2, len(self.person)), np.nan)
+        top = np.empty(len(self.person), dtype=np.float32)
+        starts = self.pairs.probe.searchsorted(np.arange(len(self.person) + 1))
+        for span, block in self.non_mated_blocks(own):
+            block.sort(axis=1)
+            top[span] = block[:, -1]
+            for probe in span.start + np.flatnonzero(self.mated[span]):
+                here = slice(starts[probe], starts[probe + 1])
+                mated = np.sort(own[here][kept[here]])
+                rank[probe], precision[probe] = rank_and_precision(mated, block[probe - span.start])
+                top[probe] = max(top[probe], mated[-1])
+        return {"rank": rank, "precision": precision, "top": top, "mated": own[kept]}
+
+    @cached_property
+    def verification(self) -> tuple[curves.Tally, curves.Tally]:
+        """The second pass: the ROC's counts."""
+        blocks = ((self.person[span], block) for span, block in self.non_mated_blocks())
+        owner = self.person[self.pairs.probe[self.pairs.kept]]
+        return curves.tally(self.searches["mated"], owner, blocks, self.per_person(self.non_mates))
+
+    @cached_property
+    def named(self) -> np.ndarray:
+        """For each mated probe, the score with which it is rightly named at rank 1, or -inf."""
+        return np.where(self.searches["rank"] == 1, self.searches["top"], np.float32(-np.inf))[self.mated]
+
+    @cached_property
+    def identification(self) -> tuple[curves.Tally, curves.Tally]:
+        """The open-set counts: strangers' top scores play the part of non-mated pairs."""
+        block = self.person[self.strangers], self.searches["top"][self.strangers, None]
+        return curves.tally(self.named, self.person[self.mated], [block], self.per_person(self.strangers))
+
+    def per_person(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.person, weights=values, minlength=len(self.people))
+
+    def mean(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """The mean over mated probes: (1,), or (resamples,) given weights shaped (resamples, people)."""
+        weights = np.ones((1, len(self.people))) if weights is None else weights
+        with np.errstate(invalid="ignore"):
+            return weights @ self.per_person(np.where(self.mated, values, 0)) / (weights @ self.per_person(self.mated))
+
+    def curve(self, kind: str, weights: np.ndarray | None = None) -> curves.Curves:
+        """The exact curve behind this kind of metric or, given weights, its resamples."""
+        exact, personal = self.identification if kind == OPEN_SET else self.verification
+        return exact.curves(np.ones((1, 1))) if weights is None else personal.curves(weights)
+
+    def obstacle(self, metric: str) -> str:
+        """Why the data cannot support this metric, or ""."""
+        kind, target = parse(metric)
+        if not self.mated.any():
+            return "no probe has a mate"
+        if kind in RANKING:
+            return ""
+        count = self.strangers.sum() if kind == OPEN_SET else self.non_mates.sum()
+        what = "unmated probes" if kind == OPEN_SET else "non-mated pairs"
+        if not count:
+            return f"no {what}"
+        return f"{count:,} {what} are too few for a rate of {target:g}" if target * count * curves.SLACK < 1 else ""
+
+    def value(self, metric: str) -> float:
+        return np.nan if self.obstacle(metric) else float(self._measure(metric, None)[0])
+
+    def resampled(self, metric: str, weights: np.ndarray) -> np.ndarray:
+        """The metric under each row of weights, shaped (resamples, people)."""
+        if self.obstacle(metric) or not len(weights):
+            return np.full(len(weights), np.nan)
+        # Fixed thresholds shift a curve a little. The shift is known on the whole sample, so it is taken off.
+        shift = self._measure(metric, np.ones((1, len(self.people))))[0] - self.value(metric)
+        chunks = np.split(weights, range(1000, len(weights), 1000))
+        return np.concatenate([self._measure(metric, chunk) for chunk in chunks]) - shift
+
+    def basis(self, metric: str) -> np.ndarray:
+        """The probes that the metric rests on."""
+        kind, _ = parse(metric)
+        if kind in RANKING:
+            return self.mated
+        return self.mated | (self.strangers if kind == OPEN_SET else self.non_mates > 0)
+
+    def chance_cmc(self, max_rank: int) -> np.ndarray:
+        return chance_cmc(self.scored_mates[self.mated], (self.scored_mates + self.non_mates)[self.mated], max_rank)
+
+    def chance(self, metric: str) -> float:
+        """The value under random scores, with failed probes still failing."""
+        kind, number = parse(metric)
+        if self.obstacle(metric):
+            return np.nan
+        if kind == "rank-":
+            return float(self.chance_cmc(int(number))[-1])
+        if kind == "mAP":
+            precision = chance_precision(self.scored_mates, self.scored_mates + self.non_mates)
+            return float(self.mean(precision * self.scored_mates / np.maximum(self.mates, 1))[0])
+        if kind == OPEN_SET:
+            return float(1 - number * self.chance_cmc(1)[0])
+        slope = self.scored_mates.sum() / self.mates.sum()  # of the random ROC
+        return float({"AUC": slope / 2, "EER": 1 / (1 + slope), "TAR@FAR=": slope * number}[kind])
+
+    def _measure(self, metric: str, weights: np.ndarray | None) -> np.ndarray:
+        kind, number = parse(metric)
+        if kind == "mAP":
+            return self.mean(self.searches["precision"], weights)
+        if kind in RANKING:
+            ranks = CMC_RANKS if kind == "CMC" else np.array([number])
+            return self.mean((self.searches["rank"][:, None] <= ranks).sum(axis=1), weights) / len(ranks)
+        far, tar = self.curve(kind, weights)
+        if kind == "AUC":
+            return curves.area(far, tar)
+        if kind == "EER":
+            return curves.equal_error(far, tar)
+        rate = curves.true_rate_at(far, tar, np.array([number]))[:, 0]
+        return 1 - rate if kind == OPEN_SET else rate

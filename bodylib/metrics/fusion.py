@@ -1,0 +1,100 @@
+"""Two models on the same probes and gallery: fusing them, and telling them apart."""
+
+import numpy as np
+import pandas as pd
+
+from bodylib.errors import InputError, listing
+from bodylib.metrics.bootstrap import draw, interval
+from bodylib.metrics.columns import flag, groups, names, stacked, text
+from bodylib.metrics.evaluation import METRICS
+from bodylib.metrics.scores import Scores
+from bodylib.metrics.sources import Products, Stored
+
+
+def fuse(a: Scores, b: Scores, *, weight: float = 0.5) -> Scores:
+    """`weight` times a's scores plus the rest times b's, in a's order. What failed in either has failed in the result.
+
+    Scores are not rescaled first, so the two should be of one kind, such as cosines.
+
+    >>> probes, gallery = pd.DataFrame({"identity": ["a"]}), pd.DataFrame({"identity": ["a", "b"]})
+    >>> fuse(Scores([[1, 0]], probes, gallery), Scores([[0, 0.5]], probes, gallery)).matrix.tolist()
+    [[0.5, 0.25]]
+    """
+    if not 0 <= weight <= 1:
+        raise InputError(f"weight must be between 0 and 1, not {weight}")
+    b = aligned(a, b)
+    probes, gallery = (
+        ours.assign(failed=flag(ours, "failed") | flag(theirs, "failed")) if "failed" in theirs else ours
+        for ours, theirs in ((a.probes, b.probes), (a.gallery, b.gallery))
+    )
+    first, second = a._source, b._source
+    if isinstance(first, Products) and isinstance(second, Products):
+        # A weighted sum of dot products is one dot product of the vectors joined. Weighting only the probes' side
+        # needs no square roots, and at 0.5 it is exact.
+        left = np.hstack([first.probes * np.float32(weight), second.probes * np.float32(1 - weight)])
+        joined = Products(left, np.hstack([first.gallery, second.gallery]))
+        return Scores._of(joined, probes, gallery, a.exclude, a.require)
+    matrix = np.empty((len(probes), len(gallery)), dtype=np.float32)
+    for (span, ours), (_, theirs) in zip(first.blocks(), second.blocks(), strict=True):
+        matrix[span] = weight * ours.astype(np.float64) + (1 - weight) * theirs.astype(np.float64)
+    return Scores._of(Stored(matrix, np.arange(len(matrix))), probes, gallery, a.exclude, a.require)
+
+
+def compare(
+    a: Scores, b: Scores, *, by: str | None = None, resamples: int = 1000, level: float = 0.95, seed: int = 0
+) -> pd.DataFrame:
+    """Rows of metric, difference (a minus b), low and high, for each value of a's probe column `by` if given.
+
+    Both models are measured on the same resampled people, so what they find hard in common cancels.
+    The last row, "CMC", is the mean of ranks 1, 10 and 20. For EER and FNIR, a negative difference favours a.
+    """
+    if not 0 < level < 1:
+        raise InputError(f"level must be between 0 and 1, not {level}")
+    b = aligned(a, b)
+    if by is not None:
+        parts = [
+            (key, compare(a._group(mask), b._group(mask), resamples=resamples, level=level, seed=seed))
+            for key, mask in groups(a.probes, by)
+        ]
+        return stacked(parts, a.probes[by])
+    first, second, rows = a._evaluation, b._evaluation, []
+    weights = draw(len(first.people), resamples, seed)
+    # Agreeing on everyone so far leaves room to differ on others, unless these are one model's scores twice.
+    twins = all(np.array_equal(first.searches[key], second.searches[key], equal_nan=True) for key in first.searches)
+    for metric in (*METRICS, "CMC"):
+        difference = first.value(metric) - second.value(metric)
+        resampled = first.resampled(metric, weights) - second.resampled(metric, weights)
+        low, high = interval(difference, resampled, first.mated_people, level=level, lowest=-1)
+        if twins and difference == 0 and resamples and not np.nansum(np.abs(resampled)):
+            low = high = 0.0
+        rows.append((metric, difference, low, high))
+    return pd.DataFrame(rows, columns=["metric", "difference", "low", "high"])
+
+
+def aligned(a: Scores, b: Scores) -> Scores:
+    """`b` in a's order, matched by `id` where both have it. The two must agree on who is whose mate."""
+    if (set(a.exclude), set(a.require)) != (set(b.exclude), set(b.require)):
+        raise InputError(f"The two sets of scores follow different rules: {a} and {b}")
+    rows, columns = _order(a.probes, b.probes, "probes"), _order(a.gallery, b.gallery, "gallery entries")
+    if (np.diff(rows) < 0).any() or (np.diff(columns) < 0).any():
+        b = Scores._of(
+            b._source.take(rows, columns), b.probes.iloc[rows], b.gallery.iloc[columns], b.exclude, b.require
+        )
+    if not np.array_equal(a._evaluation.pairs.kept, b._evaluation.pairs.kept):
+        raise InputError(f"The two sets of scores ignore different mates: check {listing(a.exclude + a.require)}")
+    return b
+
+
+def _order(ours: pd.DataFrame, theirs: pd.DataFrame, side: str) -> np.ndarray:
+    if len(ours) != len(theirs):
+        raise InputError(f"The two sets of scores have {len(ours):,} and {len(theirs):,} {side}")
+    order = np.arange(len(ours))
+    if "id" in ours and "id" in theirs:
+        order = pd.Index(text(theirs["id"])).get_indexer(text(ours["id"]))
+        if (order < 0).any():
+            raise InputError(f"Only one set of scores has the {side} {names(ours, order < 0)}")
+    differs = text(ours["identity"]) != text(theirs["identity"])[order]
+    differs |= flag(ours, "distractor") != flag(theirs, "distractor")[order]
+    if differs.any():
+        raise InputError(f"The two sets of scores disagree on the identity of {side} {names(ours, differs)}")
+    return order
