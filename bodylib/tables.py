@@ -169,7 +169,11 @@ def _name(cell: str) -> str:
 
 
 def _escape(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    # The csv module can leave a lone carriage return unquoted, which would start a new row.
+    text = cell.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _unescape(cell: str) -> str:

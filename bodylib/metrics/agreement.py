@@ -1,0 +1,203 @@
+"""How far raters agree on words, and how well a model predicts their means.
+
+`ratings` has a row an answer: identity, rater, word, rating. A rater's repeated answers are averaged first.
+Intervals are 95% percentile intervals over resampled people.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from bodylib.errors import InputError, listing
+
+TARGET_RELIABILITY = 0.8
+FEWEST_PEOPLE = 5  # for an interval
+FEWEST_ANSWERS = 10  # for a rater to be judged
+FEWEST_RATERS = 5  # for there to be a typical rater
+OUTLYING_DEVIATIONS = 3.5
+
+
+def agreement(ratings: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """A row a word: people, raters (mean per person), icc and reliability with their intervals, and raters_needed.
+
+    `icc` is the one-way, single-rater ICC(1,1) = (MSB - MSW) / (MSB + (n0 - 1) MSW), where a people with n_i raters
+    each and N answers in all have n0 = (N - sum(n_i^2) / N) / (a - 1). `reliability` is ICC(1,k), the share of the
+    variance of people's means that is not noise: Spearman-Brown at the harmonic mean of n_i, as the noise in a mean
+    goes with 1 / n_i. `raters_needed` is the fewest that give a reliability of 0.8, NaN unless icc_low is above 0.
+    """
+    answers = _answers(ratings)
+    words = list(ratings["word"].unique())
+    # Centred, so that a constant word is exactly 0 and sums of squares lose no digits.
+    centred = answers - answers.groupby("word", observed=True).transform("median")
+    cells = centred.groupby(["identity", "word"], observed=True)
+    counts, means, variances = (
+        table.unstack("word").reindex(columns=words) for table in (cells.count(), cells.mean(), cells.var(ddof=0))
+    )
+    terms = [counts.notna(), counts, counts**2, 1 / counts, counts * means, counts * means**2, counts * variances]
+    people = counts.count().to_numpy()
+    (icc, reliability), low, high = _bootstrap(_icc, terms, people, resamples, seed)
+    credible = np.where((low[0] > 0) & (icc > 0), icc, np.nan)
+    needed = TARGET_RELIABILITY / (1 - TARGET_RELIABILITY) * (1 - credible) / credible
+    return pd.DataFrame(
+        {
+            "word": words,
+            "people": people,
+            "raters": counts.mean().to_numpy(),
+            "icc": icc,
+            "icc_low": low[0],
+            "icc_high": high[0],
+            "reliability": reliability,
+            "reliability_low": low[1],
+            "reliability_high": high[1],
+            "raters_needed": np.maximum(np.ceil(needed.round(9)), 1),
+        }
+    )
+
+
+def reliability_by_raters(ratings: pd.DataFrame, *, most: int = 30) -> pd.DataFrame:
+    """Rows of word, raters (1 to `most`) and the reliability that a mean of so many would have, by Spearman-Brown."""
+    rows = agreement(ratings, resamples=0)[["word", "icc"]]
+    rows = rows.merge(pd.DataFrame({"raters": range(1, most + 1)}), how="cross")
+    return rows.assign(reliability=_spearman_brown(rows["icc"], rows["raters"])).drop(columns="icc")
+
+
+def rater_outliers(ratings: pd.DataFrame) -> pd.DataFrame:
+    """A row a rater: people rated, bias, correlation and outlying.
+
+    Each answer is set against the other raters' mean for that person and word. `bias` is the mean difference;
+    `correlation` is Pearson's, after each word's mean is taken from both. Among raters with 10 or more such answers,
+    one is `outlying` who gave a single answer throughout or, given 5 such raters, whose bias is 3.5 deviations from
+    the median or whose Fisher-transformed correlation is 3.5 below it. A deviation is 1.4826 MAD across raters or
+    the rater's own standard error, whichever is larger.
+    """
+    answers = _answers(ratings)
+    cells = answers.groupby(["identity", "word"], observed=True)
+    others = (cells.transform("sum") - answers) / (cells.transform("count") - 1).replace(0, np.nan)
+    centre = answers.groupby("word", observed=True).transform("mean")
+    pairs = pd.DataFrame({"own": answers - centre, "others": others - centre}).dropna()
+
+    by_rater = answers.reset_index().groupby("rater", observed=True)
+    constant = by_rater["rating"].nunique() == 1
+    offsets = (answers - others).groupby("rater", observed=True)
+    count, bias = offsets.count(), offsets.mean()
+    correlations = {
+        rater: _correlation(own["own"], own["others"]) for rater, own in pairs.groupby("rater", observed=True)
+    }
+    correlation = pd.Series(correlations, dtype=float).reindex(bias.index).mask(constant)
+
+    judged = count >= FEWEST_ANSWERS
+    outlying = judged & constant
+    if judged.sum() >= FEWEST_RATERS:
+        fisher = np.arctanh(correlation.clip(-0.999, 0.999))
+        outlying |= _deviations(bias.where(judged), offsets.sem()).abs() > OUTLYING_DEVIATIONS
+        outlying |= _deviations(fisher.where(judged), (count.where(judged) - 3) ** -0.5) < -OUTLYING_DEVIATIONS
+    people = by_rater["identity"].nunique()
+    return pd.DataFrame(
+        {"people": people, "bias": bias, "correlation": correlation, "outlying": outlying}
+    ).reset_index()
+
+
+def word_components(means: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Principal components of standardised people x words `means`: loadings (words x PC1...) and variance shares.
+
+    A loading is the correlation of a word with a component, and each component's largest is positive. Two words are
+    correlated over the people who have both (0 if under three); a constant word has loadings of 0.
+    """
+    varying = means.loc[:, means.max() - means.min() > 1e-12 * means.abs().max()]
+    variances, vectors = np.linalg.eigh(varying.corr(min_periods=3).fillna(0))
+    kept = np.flatnonzero(variances > 1e-9)[::-1]
+    if not kept.size:
+        raise InputError("Components need a word whose mean rating varies over three or more people.")
+    loadings = vectors[:, kept] * np.sqrt(variances[kept])
+    # Rounded, so that of two equal loadings the first word's sets the sign on every machine.
+    largest = np.abs(loadings).round(9).argmax(axis=0)
+    loadings *= np.sign(loadings[largest, range(kept.size)])
+    names = [f"PC{number}" for number in range(1, kept.size + 1)]
+    return (
+        pd.DataFrame(loadings, index=varying.columns, columns=names).reindex(means.columns, fill_value=0.0),
+        pd.Series(variances[kept] / variances[kept].sum(), index=names, name="explained"),
+    )
+
+
+def word_accuracy(
+    predicted: pd.DataFrame, observed: pd.DataFrame, *, baseline: pd.Series, resamples: int = 1000, seed: int = 0
+) -> pd.DataFrame:
+    """A row a word: r2 with its interval (low, high), and Pearson's correlation.
+
+    The frames are people x words; the people and words that both name are scored, where observed is not NaN.
+    r2 = 1 - sum((predicted - observed)^2) / sum((baseline - observed)^2), with `baseline` the training people's
+    mean for each word: 0 is no better than that mean, and it is NaN where the baseline makes no error.
+    """
+    if not (predicted.index.is_unique and observed.index.is_unique):
+        raise InputError("Predicted and observed ratings need one row a person; average a person's pictures first.")
+    people = observed.index.intersection(predicted.index).sort_values()
+    words = observed.columns.intersection(predicted.columns, sort=False)
+    if people.empty or words.empty:
+        raise InputError("Predicted and observed ratings have no people, or no words, in common.")
+    if len(absent := words.difference(baseline.index)):
+        raise InputError(f"The baseline has no mean for {listing(absent)}.")
+    predicted, observed = predicted.loc[people, words].astype(float), observed.loc[people, words].astype(float)
+    if len(failed := people[(observed.notna() & ~np.isfinite(predicted)).any(axis=1)]):
+        raise InputError(f"The predictions for {listing(failed)} are not all finite.")
+    terms = [(predicted - observed) ** 2, (observed - baseline[words]) ** 2]
+    r2, low, high = _bootstrap(_r2, terms, observed.count().to_numpy(), resamples, seed)
+    correlation = [_correlation(predicted[word][observed[word].notna()], observed[word].dropna()) for word in words]
+    return pd.DataFrame({"word": list(words), "r2": r2, "low": low, "high": high, "correlation": correlation})
+
+
+def _answers(ratings: pd.DataFrame) -> pd.Series:
+    return ratings.groupby(["identity", "word", "rater"], observed=True)["rating"].mean().dropna()
+
+
+def _icc(totals: np.ndarray) -> np.ndarray:
+    people, answers, squared_counts, inverse_counts, total, squared_means, within_squares = totals
+    between = (squared_means - total**2 / answers) / np.where(people > 1, people - 1, np.nan)
+    within = within_squares / (answers - people)
+    n0 = (answers - squared_counts / answers) / (people - 1)
+    icc = (between - within) / (between + (n0 - 1) * within)
+    return np.stack([icc, _spearman_brown(icc, people / inverse_counts)])
+
+
+def _spearman_brown(icc: np.ndarray, raters: np.ndarray) -> np.ndarray:
+    """k icc / (1 + (k - 1) icc). A negative icc counts as 0, since the formula has a pole below it."""
+    icc = np.maximum(icc, 0)
+    return raters * icc / (1 + (raters - 1) * icc)
+
+
+def _r2(totals: np.ndarray) -> np.ndarray:
+    error, baseline_error = totals
+    return 1 - error / np.where(baseline_error > 1e-20, baseline_error, np.nan)
+
+
+def _bootstrap(
+    statistic: Callable[[np.ndarray], np.ndarray],
+    terms: list[pd.DataFrame],
+    people: np.ndarray,
+    resamples: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Value, low and high of a `statistic` of the column totals of people x words `terms`; `people` is per word."""
+    stack = np.nan_to_num(np.stack([term.to_numpy(float) for term in terms]))
+    size = stack.shape[1]
+    rng = np.random.default_rng(seed)
+    weights = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(resamples))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value = statistic(stack.sum(axis=1))
+        draws = np.array([statistic(weight.astype(float) @ stack) for weight in weights])
+    bounds = pd.DataFrame(draws.reshape(resamples, value.size)).quantile([0.025, 0.975]).to_numpy(float)
+    low, high = np.where((people >= FEWEST_PEOPLE) & ~np.isnan(value), bounds.reshape(2, *value.shape), np.nan)
+    return value, low, high
+
+
+def _correlation(a: pd.Series, b: pd.Series) -> float:
+    """Pearson's r; NaN for under three pairs, or where a side varies by no more than rounding."""
+    if len(a) < 3 or any(np.ptp(side) <= 1e-12 * side.abs().max() for side in (a, b)):
+        return np.nan
+    return float(np.corrcoef(a, b)[0, 1])
+
+
+def _deviations(values: pd.Series, errors: pd.Series) -> pd.Series:
+    """Robust z-scores. The standard `errors` are a floor, so that few answers alone do not make a rater stand out."""
+    offsets = values - values.median()
+    return offsets / errors.clip(lower=max(1e-9, 1.4826 * offsets.abs().median()))
