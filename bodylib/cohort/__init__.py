@@ -1,0 +1,7 @@
+"""The synthetic cohort: rendered people whose body shape is all that carries over between their outfits."""
+
+from bodylib.cohort.optics import distance_table
+from bodylib.cohort.render import render_cohort, render_grid
+from bodylib.cohort.words import OPINION_WORDS, WORDS
+
+__all__ = ["OPINION_WORDS", "WORDS", "distance_table", "render_cohort", "render_grid"]
