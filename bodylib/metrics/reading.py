@@ -56,8 +56,6 @@ def _read_npz(path: Path) -> _Parts:
 
 def _read_csv(path: Path) -> _Parts:
     table = read_table(path, required=["probe", "probe_identity", "gallery", "gallery_identity", "score"])
-    if table.empty:
-        raise InputError(f"{path} has no scores")
     (row, probes), (column, gallery) = _side(table, "probe", path), _side(table, "gallery", path)
     _refuse(path, table, table.duplicated(["probe", "gallery"]).to_numpy(), "repeats an earlier pair")
     score = numbers(table, "score", path).to_numpy(dtype=np.float32)
