@@ -1,4 +1,4 @@
-"""Writing files so that a kill never leaves half of one."""
+"""Writing files so that a kill never leaves half of one, and finding those that we ship."""
 
 import os
 from collections.abc import Iterator
@@ -17,3 +17,9 @@ def replacing(path: str | Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def shipped(name: str) -> Path:
+    """The `notebooks` or `data_manifests` folder: inside the package in a wheel, beside it in a clone."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

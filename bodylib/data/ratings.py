@@ -43,6 +43,13 @@ def average_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
     return means.unstack("word").reindex(columns=list(ratings["word"].unique()))
 
 
+def read_means(path: str | Path) -> pd.DataFrame:
+    """The people x words table of `average_ratings`, from its CSV file."""
+    table = read_table(path, required=["identity"])
+    means = {_word(name): numbers(table, name, path) for name in table.columns.drop("identity")}
+    return pd.DataFrame(means).set_index(table["identity"])
+
+
 def _word(name: str) -> str:
     """One spelling for a word however it was typed, so that its answers are not split between two columns."""
     return " ".join(unicodedata.normalize("NFKC", name).lower().replace("_", " ").split()).rstrip(" .,;:")

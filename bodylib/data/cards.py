@@ -1,0 +1,79 @@
+"""A manifest's card: the YAML file beside it that names the dataset, its root and its protocols."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from bodylib.errors import InputError, listing
+
+UNITS = ("person", "clip", "image")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """How probes meet the gallery.
+
+    `gallery` and `probe` say what one entry is. A probe ignores its own person's entries that share any
+    `exclude` column with it, or differ in any `require` column. `rows` keeps part of a split, as in
+    `{"probe": {"camera": ["3"]}}`. In an `enrolled` protocol, training and test share people by design.
+    """
+
+    name: str = "default"
+    gallery: str = "person"
+    probe: str = "clip"
+    exclude: list[str] = field(default_factory=list)
+    require: list[str] = field(default_factory=list)
+    rows: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    enrolled: bool = False
+
+    def __post_init__(self) -> None:
+        if self.gallery not in UNITS or self.probe not in UNITS:
+            raise ValueError(f"gallery and probe are each one of {listing(UNITS)}")
+        if not (isinstance(self.exclude, list) and isinstance(self.require, list)):
+            raise ValueError("exclude and require are lists, such as [camera]")
+        for split, wanted in self.rows.items():
+            if split not in ("train", "gallery", "probe") or not all(isinstance(v, list) for v in wanted.values()):
+                raise ValueError("rows maps train, gallery or probe to lists, such as {probe: {camera: [3]}}")
+
+    def select(self, manifest: pd.DataFrame) -> pd.DataFrame:
+        """The rows of a split manifest that take part."""
+        named = {*self.exclude, *self.require, *(column for wanted in self.rows.values() for column in wanted)}
+        if absent := sorted(named - set(manifest)):
+            raise InputError(f"Protocol {self.name!r} uses columns that the manifest lacks: {listing(absent)}.")
+        for split, wanted in self.rows.items():
+            for column, values in wanted.items():
+                typed = pd.Series(values, dtype=object).astype(float if manifest[column].dtype == float else str)
+                manifest = manifest[(manifest["split"] != split) | manifest[column].isin(typed)]
+        return manifest
+
+
+def card_path(manifest_path: Path) -> Path:
+    spelled_out = manifest_path.with_suffix(".yaml")
+    return spelled_out if spelled_out.exists() else manifest_path.with_suffix(".yml")
+
+
+def read_card(path: Path) -> dict[str, Any]:
+    """The card at `path`, checked; empty if there is none."""
+    if not path.exists():
+        return {}
+    try:
+        card = yaml.safe_load(path.read_bytes()) or {}
+        known = {"dataset", "root", "synthetic", "protocols", "source", "terms", "counts"}
+        if unknown := sorted(card.keys() - known):
+            raise ValueError(f"unknown keys {listing(unknown)}; a card has {listing(sorted(known))}")
+        protocol_of(card)
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a valid card: {error}") from None
+    return card
+
+
+def protocol_of(card: dict[str, Any], name: str = "") -> Protocol:
+    """The card's protocol of that name, or its first."""
+    protocols = {key: Protocol(name=key, **(rules or {})) for key, rules in card.get("protocols", {}).items()}
+    protocols = protocols or {"default": Protocol()}
+    if name and name not in protocols:
+        raise InputError(f"There is no protocol {name!r}. The card has: {listing(list(protocols))}.")
+    return protocols[name or next(iter(protocols))]

@@ -1,0 +1,30 @@
+"""Which frames of a clip are used. Stills are always kept."""
+
+import numpy as np
+import pandas as pd
+
+
+def _frame_numbers(rows: pd.DataFrame) -> pd.Series:
+    """The `frame` column; in a clip that lacks any number, the order of the rows."""
+    frame = rows.reindex(columns=["frame"])["frame"]
+    return frame.mask(frame.isna().groupby(rows["recording"]).transform("any"), rows.groupby("recording").cumcount())
+
+
+def spread_frames(rows: pd.DataFrame, *, count: int, seed: int) -> pd.DataFrame:
+    """For training: one random frame from each of `count` equal parts of a clip. A shorter clip gives all."""
+    clips = _frame_numbers(rows).groupby(rows["recording"])
+    part = (clips.rank(method="first") - 1) * count // clips.transform("size")
+    draw = pd.util.hash_pandas_object(rows["id"] + f"#{seed}", index=False)
+    return rows[rows.index.isin(draw.groupby([rows["recording"], part]).idxmin())]
+
+
+def every_nth_frame(rows: pd.DataFrame, *, step: int) -> pd.DataFrame:
+    """For templates: the first frame in each run of `step` frame numbers, counted from the clip's first.
+
+    >>> rows = pd.DataFrame({"recording": "walk", "frame": range(13)})
+    >>> list(every_nth_frame(rows, step=6)["frame"])
+    [0, 6, 12]
+    """
+    frame = _frame_numbers(rows)
+    window = np.floor((frame - frame.groupby(rows["recording"]).transform("min")) / step)
+    return rows[rows.index.isin(frame.groupby([rows["recording"], window]).idxmin())]

@@ -1,0 +1,1 @@
+"""Running notebooks: profiles, the stage cache, the report and the command line."""

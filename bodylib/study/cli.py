@@ -1,0 +1,95 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+import argparse
+import shutil
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bodylib.errors import InputError
+from bodylib.files import shipped
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from bodylib.study.notebook import PATHS
+    from bodylib.study.runner import NotebookError, run_study
+
+    files = {name: getattr(arguments, name) for name in PATHS if getattr(arguments, name)}
+    try:
+        folder = run_study(
+            arguments.notebooks,
+            profile=arguments.profile,
+            out=arguments.out,
+            settings=dict(arguments.settings) | files,
+            publish=arguments.publish,
+        )
+    except NotebookError as error:
+        sys.exit(f"bodylib: {error}")
+    print(f"The report is {folder / 'index.html'}")
+
+
+def _scan(arguments: argparse.Namespace) -> None:
+    from bodylib.data.cards import card_path
+    from bodylib.data.manifest import write_manifest
+    from bodylib.data.readers import scan
+
+    out = arguments.out
+    if card_path(out) == out:
+        raise InputError(f"{out} is the name that the card needs. End the manifest's name in .csv.")
+    if not arguments.force and (taken := next((path for path in (out, card_path(out)) if path.exists()), None)):
+        raise InputError(f"{taken} exists, and may hold your edits. Choose another name, or replace it with --force.")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        manifest = scan(arguments.kind, arguments.folder)
+    for warning in caught:
+        print(f"bodylib: {warning.message}", file=sys.stderr)
+    write_manifest(manifest, out)
+    people = manifest.loc[~manifest["distractor"], "identity"].nunique()
+    print(f"Wrote {out} and its card, {card_path(out).name}: {len(manifest):,} pictures of {people:,} people.")
+
+
+def _notebooks(arguments: argparse.Namespace) -> None:
+    if arguments.folder.exists():
+        raise InputError(f"{arguments.folder} exists already. Name a new folder.")
+    shutil.copytree(shipped("notebooks"), arguments.folder)
+    print(f"Open them with: jupyter lab {arguments.folder}")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="bodylib", description="A study of recognising people by body shape.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run the notebooks and write a report")
+    run.set_defaults(command=_run)
+    run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="names or numbers to rerun (default: run all)")
+    run.add_argument("--profile", help="quick (the default), full, paper, or a YAML file")
+    run.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/PROFILE, or reports/MANIFEST-PROFILE")
+    run.add_argument(
+        "-p", dest="settings", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="change a setting"
+    )
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "MANIFEST"}
+    run.add_argument("--data", **several, help="identity data, in place of the cohort's")
+    run.add_argument("--ratings", metavar="FILE", help="ratings for the linguistic core, in place of the cohort's")
+    run.add_argument("--rated-data", **several, help="pictures of the rated people")
+    run.add_argument("--publish", action="store_true", help="mark the run as published, or replace one that is")
+
+    scan = commands.add_parser("scan", help="write the manifest of a dataset's folder")
+    scan.set_defaults(command=_scan)
+    scan.add_argument("kind", metavar="KIND", help="market1501, or folders (one folder a person)")
+    scan.add_argument("folder", type=Path, metavar="FOLDER")
+    scan.add_argument("-o", "--out", type=Path, required=True, metavar="MANIFEST")
+    scan.add_argument("--force", action="store_true", help="replace an existing manifest and card")
+
+    copy = commands.add_parser("notebooks", help="copy the notebooks out, to open them in JupyterLab")
+    copy.set_defaults(command=_notebooks)
+    copy.add_argument("folder", type=Path, nargs="?", default=Path("notebooks"), metavar="FOLDER")
+
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.command(arguments)
+    except (InputError, OSError) as error:
+        sys.exit(f"bodylib: {error}")
+    except KeyboardInterrupt:
+        sys.exit("bodylib: interrupted. The last report is as it was, and the same command resumes.")

@@ -1,0 +1,73 @@
+"""The study's data, as notebook 00 leaves it for the others."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bodylib.data.cards import Protocol
+from bodylib.data.crops import digests
+from bodylib.errors import InputError
+from bodylib.fingerprint import fingerprint
+from bodylib.study.cache import stage
+from bodylib.study.notebook import Run
+
+
+def save_inputs(
+    run: Run, manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame, ratings: pd.DataFrame
+) -> None:
+    """Each pointer holds a hash of its pictures, so that a changed picture puts later notebooks out of date."""
+    folder = stage(write_tables, manifest=_plain(manifest))
+    run.point("identity-data.json", folder, pictures=fingerprint(digests(manifest)), protocol=asdict(protocol))
+    folder = stage(write_tables, rated=_plain(rated), ratings=_plain(ratings))
+    run.point("rated-data.json", folder, pictures=fingerprint(digests(rated)))
+    run.record["data"] = {"identity": label(manifest), "rated": label(rated)}
+
+
+def identity_data(run: Run) -> tuple[pd.DataFrame, Protocol]:
+    folder, facts = run.follow("identity-data.json", made_by="00_data")
+    return _table(folder / "manifest.json"), Protocol(**facts["protocol"])
+
+
+def rated_data(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rated people's pictures, and their ratings."""
+    folder, _ = run.follow("rated-data.json", made_by="00_data")
+    return _table(folder / "rated.json"), _table(folder / "ratings.json")
+
+
+def label(manifest: pd.DataFrame) -> str:
+    """The dataset's name, as every figure and table gives it."""
+    card = manifest.attrs["card"]
+    return f"{card['dataset']} (synthetic)" if card["synthetic"] else card["dataset"]
+
+
+def pictured(ratings: pd.DataFrame, rated: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The rated people who have no pictures, and the pictured who have no ratings. Raises if nobody has both."""
+    with_ratings, with_pictures = set(ratings["identity"]), set(rated["identity"])
+    if not with_ratings & with_pictures:
+        raise InputError(
+            f"Nobody has both ratings and pictures: the ratings name people like {min(with_ratings)!r}, "
+            f"and the rated data like {min(with_pictures)!r}."
+        )
+    return sorted(with_ratings - with_pictures), sorted(with_pictures - with_ratings)
+
+
+def write_tables(folder: Path, **tables: str) -> None:
+    for name, text in tables.items():
+        (folder / f"{name}.json").write_text(text, encoding="utf-8")
+
+
+def _plain(table: pd.DataFrame) -> str:
+    """JSON, which keeps `007` and `NA` as text and the order of categories."""
+    types = {name: list(kind.categories) if kind == "category" else str(kind) for name, kind in table.dtypes.items()}
+    return json.dumps({"columns": table.to_dict("list"), "types": types, "attrs": table.attrs})
+
+
+def _table(path: Path) -> pd.DataFrame:
+    stored: dict[str, Any] = json.loads(path.read_bytes())
+    types = {name: pd.CategoricalDtype(k) if isinstance(k, list) else k for name, k in stored["types"].items()}
+    table = pd.DataFrame(stored["columns"]).astype(types)
+    table.attrs = stored["attrs"]
+    return table

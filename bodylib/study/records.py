@@ -1,0 +1,86 @@
+"""`run.json`: what each notebook of a run was given, read and wrote, and on what it ran."""
+
+import hashlib
+import json
+import os
+import platform
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from bodylib.errors import InputError
+from bodylib.files import replacing
+from bodylib.fingerprint import PACKAGE
+from bodylib.study.cache import LIBRARIES, versions
+
+FORMAT = 1
+
+
+def read_run(folder: Path) -> dict[str, Any]:
+    path = folder / "run.json"
+    if not path.exists():
+        return {"format": FORMAT, "published": False, "notebooks": {}}
+    try:
+        run = json.loads(path.read_bytes())
+        newer = run["format"] > FORMAT
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is not a record that bodylib wrote. Choose another folder.") from None
+    if newer:
+        raise InputError(f"{path} has format {run['format']}. Upgrade bodylib to open it.")
+    return run
+
+
+def write_run(folder: Path, run: dict[str, Any]) -> None:
+    with replacing(folder / "run.json") as scratch:
+        ordered = run | {"notebooks": dict(sorted(run["notebooks"].items()))}
+        scratch.write_text(json.dumps(ordered, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def check_writable(folder: Path, *, publish: bool = False) -> None:
+    """A run may take an empty folder or an earlier run's, but neither the user's files nor a published run."""
+    if folder.is_file() or (any(folder.glob("[!.]*")) and not (folder / "run.json").exists()):
+        raise InputError(f"{folder} holds files that are not a run's. Choose another folder.")
+    if read_run(folder)["published"] and not publish:
+        raise InputError(f"{folder} is a published run. Choose another folder, or replace it with --publish.")
+
+
+def forget(folder: Path, run: dict[str, Any], notebook: str) -> None:
+    """Remove a notebook's record, and the files that it wrote."""
+    for name in [*run["notebooks"].pop(notebook, {}).get("wrote", []), f"{notebook}.html"]:
+        if (folder / name).resolve().is_relative_to(folder.resolve()):  # a record may have come from elsewhere
+            (folder / name).unlink(missing_ok=True)
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def out_of_date(run: dict[str, Any]) -> list[str]:
+    """The notebooks that read a file which has since changed, or which came from one that is out of date."""
+    sound: dict[str, str] = {}
+    stale = []
+    for notebook, record in sorted(run["notebooks"].items()):
+        if record["read"].items() <= sound.items():
+            sound |= record["wrote"]
+        else:
+            stale.append(notebook)
+    return stale
+
+
+def environment() -> dict[str, Any]:
+    cpu = platform.processor() or platform.machine()
+    if (info := Path("/proc/cpuinfo")).exists():
+        names = [line.partition(":")[2].strip() for line in info.read_text().splitlines() if "model name" in line]
+        cpu = names[0] if names else cpu
+    revision = None
+    if (PACKAGE.parent / ".git").exists():
+        git = ["git", "-C", str(PACKAGE.parent)]
+        revision = subprocess.run([*git, "rev-parse", "--short", "HEAD"], capture_output=True, text=True).stdout.strip()
+        edits = subprocess.run([*git, "status", "--porcelain", "bodylib", "notebooks"], capture_output=True).stdout
+        revision += "-edited" if edits else ""
+    return {
+        "git revision": revision,
+        "hardware": {"system": platform.system(), "cpu": cpu, "cores": os.cpu_count()},
+        "versions": {"python": platform.python_version()} | versions(["bodylib", "papermill", *LIBRARIES]),
+    }

@@ -1,0 +1,150 @@
+"""Running the notebooks with papermill, in a copy of the report that takes its place only when all is well."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import papermill
+from filelock import FileLock, Timeout
+from traitlets.config import Config
+
+from bodylib.errors import InputError, listing
+from bodylib.study import records
+from bodylib.study.notebook import PATHS
+from bodylib.study.report import write_page, write_report
+from bodylib.study.settings import checked, declared, notebooks, read_profile
+
+
+class NotebookError(RuntimeError):
+    """A notebook failed, or ended before it had written its results."""
+
+
+def run_study(
+    names: Sequence[str] = (),
+    *,
+    profile: str | None = None,
+    out: Path | None = None,
+    settings: dict[str, Any] | None = None,
+    publish: bool = False,
+) -> Path:
+    """Run all the notebooks afresh, or the named ones within an earlier run. Returns the report's folder.
+
+    Named notebooks keep the settings they last ran with, unless a `profile` is given. Any later notebook whose
+    inputs they change is run again too.
+    """
+    wanted = sorted({_find(name) for name in names})
+    overrides = checked(settings or {})
+    if fixed := overrides.keys() & {"run_dir", "profile"}:
+        raise InputError(f"Use --out and --profile, not -p {listing(sorted(fixed))}.")
+    chosen = read_profile(profile or "quick") | overrides
+    folder = (out or _default_folder(chosen, publish)).resolve()
+
+    with _staged(folder, publish) as staging:
+        run = records.read_run(staging)
+        run["published"] = False
+        earlier = {name: record["parameters"] for name, record in run["notebooks"].items()}
+        if not wanted:
+            wanted, earlier = list(notebooks()), {}
+            for notebook in list(run["notebooks"]):
+                records.forget(staging, run, notebook)
+        elif earlier and not profile:
+            chosen = _resumed(earlier, overrides)
+        for name in overrides:
+            if not any(name in declared(notebook) for notebook in wanted):
+                owners = [notebook for notebook in notebooks() if name in declared(notebook)]
+                raise InputError(f"{name} is a setting of {listing(owners)}, which this command does not run.")
+        records.write_run(staging, run)
+        for notebook in notebooks():
+            if notebook in wanted or notebook in records.out_of_date(records.read_run(staging)):
+                kept = {} if profile else {k: v for k, v in earlier.get(notebook, {}).items() if k not in PATHS}
+                _execute(notebook, chosen | kept | overrides, staging, earlier.get(notebook, {}))
+        records.write_run(staging, records.read_run(staging) | {"published": publish})
+        write_report(staging)
+    return folder
+
+
+def _find(name: str) -> str:
+    """A notebook by its file's name, or its number."""
+    stem = Path(name).stem
+    if found := [notebook for notebook in notebooks() if stem in (notebook, notebook[:2], notebook[1:2])]:
+        if Path(name).is_file() and Path(name).read_bytes() != notebooks()[found[0]].read_bytes():
+            raise InputError(f"{name} is an edited copy, and bodylib runs its own notebooks. Run it with papermill.")
+        return found[0]
+    raise InputError(f"There is no notebook {name!r}. There are: {listing(list(notebooks()))}.")
+
+
+def _default_folder(settings: dict[str, Any], publish: bool) -> Path:
+    name = "-".join([*(Path(path).stem for path in settings.get("data", [])), settings["profile"]])
+    folder = Path("reports") / name
+    return folder.with_name(f"{name}-local") if records.read_run(folder)["published"] and not publish else folder
+
+
+def _resumed(earlier: dict[str, dict[str, Any]], overrides: dict[str, Any]) -> dict[str, Any]:
+    """Settings for a notebook that is new to a run: the run's profile, and what its other notebooks were given."""
+    used = {name: value for given in earlier.values() for name, value in given.items() if name not in PATHS}
+    unknown = any(not declared(notebook).keys() <= {*used, *PATHS, "run_dir"} for notebook in notebooks())
+    return (read_profile(used.get("profile", "quick")) if unknown else {}) | used | overrides
+
+
+@contextmanager
+def _staged(folder: Path, publish: bool) -> Iterator[Path]:
+    staging, retired = (folder.with_name(f".{folder.name}.{state}") for state in ("new", "old"))
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder.with_name(f".{folder.name}.lock")).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is writing {folder}.") from None
+    with lock:
+        if retired.exists() and not folder.exists():  # killed between the two renames below
+            retired.rename(folder)
+        records.check_writable(folder, publish=publish)
+        if Path.cwd().is_relative_to(folder):
+            raise InputError(f"{folder} is replaced when the run ends. Run from outside it.")
+        for leftover in (staging, retired):
+            shutil.rmtree(leftover, ignore_errors=True)
+        try:
+            if folder.exists():
+                shutil.copytree(folder, staging, symlinks=True)
+            yield staging
+            if folder.exists():
+                folder.rename(retired)
+            staging.rename(folder)
+            shutil.rmtree(retired, ignore_errors=True)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: dict[str, Any]) -> None:
+    if lost := [name for name in PATHS if last_time.get(name) and not settings.get(name)]:
+        flags = listing([f"--{name.replace('_', '-')}" for name in lost])
+        raise InputError(f"This run was made with {flags}. Reports keep no paths, so give that again.")
+    print(f"== {notebook}", file=sys.stderr, flush=True)
+    started = time.perf_counter()
+    run = records.read_run(staging)
+    records.forget(staging, run, notebook)
+    records.write_run(staging, run)
+    own = {name: value for name, value in settings.items() if name in declared(notebook)}
+    try:
+        executed = papermill.execute_notebook(
+            notebooks()[notebook],
+            None,
+            parameters=own | {"run_dir": str(staging)},
+            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
+            progress_bar=False,
+            stdout_file=sys.stderr,
+            stderr_file=sys.stderr,
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename == "InputError":
+            raise InputError(error.evalue.replace(str(staging), staging.name[1:].removesuffix(".new"))) from None
+        raise NotebookError(f"{notebook} failed.{error}") from None
+    run = records.read_run(staging)
+    if notebook not in run["notebooks"]:
+        raise NotebookError(f"{notebook} ended before it had written its results.")
+    run["notebooks"][notebook]["seconds"] = round(time.perf_counter() - started, 1)
+    records.write_run(staging, run)
+    write_page(staging, notebook, executed)

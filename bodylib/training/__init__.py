@@ -1,0 +1,1 @@
+"""One training loop, its losses and augmentation; embedding."""

@@ -1,0 +1,34 @@
+"""The settings of one training run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bodylib.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The defaults are the words paper's. `layers` are the trunk's groups that learn; the head always does."""
+
+    epochs: int
+    batch: int = 64
+    rate: float = 5e-5
+    schedule: str = "constant"
+    layers: Sequence[str] = ("stem", "layer1", "layer2", "layer3", "layer4")
+    degrees: float = 10.0
+    patience: int = 5  # epochs with no better validation score before a constant schedule stops
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch", "rate", "patience"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"{name} must be above zero, not {getattr(self, name)}.")
+        if self.schedule not in ("constant", "cosine"):
+            raise InputError(f"The schedule is constant or cosine, not {self.schedule!r}.")
+
+    def rate_at(self, progress: float) -> float:
+        """The learning rate, `progress` of the way through. The cosine schedule warms up over the first tenth."""
+        if self.schedule == "constant":
+            return self.rate
+        return self.rate * min(1, 10 * progress) * (1 + math.cos(math.pi * progress)) / 2

@@ -1,0 +1,63 @@
+"""Tables and sentences. Whatever a user named stays text in them."""
+
+import html
+import re
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+
+
+def literal(text: object) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"[\\`*_\[\]|$~#]", r"\\\g<0>", html.escape(" ".join(str(text).split()), quote=False))
+
+
+def _display(markup: str, plain: str) -> None:
+    # The classes keep JupyterLab from typesetting what lies between two dollar signs.
+    bundle = {"text/html": f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>', "text/plain": plain}
+    display(bundle, raw=True)
+
+
+def say(sentence: str) -> None:
+    """Show a sentence that was computed from the results."""
+    _display(f"<p>{html.escape(sentence)}</p>", sentence)
+
+
+def show(table: pd.DataFrame, caption: str, *, index: bool = True) -> None:
+    """Show a whole table under a caption that names its data."""
+    options: dict[str, Any] = {"index": index, "na_rep": "–", "float_format": "{:.2f}".format}
+    with pd.option_context("display.max_colwidth", None):
+        markup = table.to_html(border=0, **options).replace(">", f"><caption>{html.escape(caption)}</caption>", 1)
+        _display(markup, f"{caption}\n{table.to_string(**options)}")
+
+
+def percent(value: float, low: float = float("nan"), high: float = float("nan"), *, sign: str = "") -> str:
+    """A fraction as a percentage, with its interval. What is not zero never prints as zero.
+
+    >>> percent(0.361, 0.3, 0.42), percent(0.00012)
+    ('36.1 (30.0 to 42.0)', '0.012')
+    """
+
+    def number(fraction: float) -> str:
+        return format(100 * fraction, f"{sign}.2g" if 1e-9 < abs(fraction) < 0.001 else f"{sign}z.1f")
+
+    if pd.isna(value):
+        return "–"
+    return number(value) if pd.isna(low) else f"{number(value)} ({number(low)} to {number(high)})"
+
+
+def metric_table(results: pd.DataFrame) -> pd.DataFrame:
+    """Rows of results as a row for each condition and model, then one for chance, and a column a metric."""
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for condition, group in results.groupby("condition", sort=False):
+        for row in group.itertuples():
+            rows.setdefault((condition, row.model), {})[row.metric] = percent(row.value, row.low, row.high)
+        rows[condition, "chance"] = {row.metric: percent(row.chance) for row in group.itertuples()}
+    return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["condition", "model"]))
+
+
+def with_intervals(differences: pd.DataFrame) -> pd.DataFrame:
+    """A table with its difference, low and high as one column of percentage points."""
+    points = [percent(row.difference, row.low, row.high, sign="+") for row in differences.itertuples()]
+    return differences.assign(difference=points).drop(columns=["low", "high"])

@@ -1,0 +1,29 @@
+"""One look for every figure, and one colour for each model."""
+
+import math
+from typing import Any
+
+import matplotlib.pyplot as plt
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#666666"
+COLOURS = {"LCRIM": BLUE, "NLCRIM": ORANGE, "fused": GREEN, "core": PINK}
+CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.2, "label": "chance"}
+
+
+def panels(
+    title: str, count: int = 1, *, size: tuple[float, float] = (3.7, 3.1), share: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels of this size in inches, three to a row."""
+    # With parse_math off, a user's `$x_1$` stays text.
+    sns.set_theme(style="whitegrid", font_scale=0.9, rc={"text.parse_math": False, "grid.color": "#e8e8e8"})
+    columns, rows = min(count, 3), math.ceil(count / 3)
+    inches = max(size[0] * columns, 6), size[1] * rows + 0.4
+    figure, axes = plt.subplots(rows, columns, figsize=inches, sharey=share, squeeze=False, layout="constrained")
+    figure.suptitle(title, fontweight="bold", fontsize=11, wrap=True)
+    for spare in axes.flat[count:]:
+        spare.remove()
+    return figure, list(axes.flat[:count])
