@@ -82,7 +82,8 @@ def train_shots(key: tuple, *, stills: int, clips: int, frames: int) -> list[Sho
 
 def gallery_shots(key: tuple, *, stills: int, clips: int, frames: int, distractor: bool) -> list[Shot]:
     shots = _around(key, 0, stills) + [_shot(key, 0, f"clip{i}", CLOSE, frames=frames) for i in range(clips)]
-    return _labelled(shots, split="gallery", distractor=str(distractor).lower())
+    # A distractor's recordings are never merged, so with several they would fill several places in the gallery.
+    return _labelled(shots[-1:] if distractor else shots, split="gallery", distractor=str(distractor).lower())
 
 
 def probe_shots(key: tuple, *, clips: int, frames: int) -> list[Shot]:

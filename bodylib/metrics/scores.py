@@ -171,7 +171,7 @@ class Scores:
             "people": len(work.people),
             "gallery": len(self.gallery),
             "gallery people": len(set(enrolled)),
-            "ranks among": "people" if len(set(enrolled)) == len(enrolled) else "entries",
+            "ranks among": "people" if len(set(text(self.gallery["identity"]))) == len(self.gallery) else "entries",
         }
 
     def by_person(self) -> "Scores":
