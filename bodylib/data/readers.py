@@ -43,9 +43,9 @@ def _pictures(paths: Iterable[Path], root: Path) -> list[Path]:
 
 
 def folders(root: Path) -> pd.DataFrame:
-    """One folder a person, named for them, with their pictures at any depth."""
+    """One folder a person, named for them, with their pictures at any depth. A subfolder is a `session`."""
     rows = [
-        {"path": str(path), "identity": person.name, "distractor": False}
+        (str(path), person.name, path.parent.relative_to(person).as_posix(), False)
         for person in sorted(root.iterdir())
         if person.is_dir()
         for path in _pictures(person.rglob("*"), root)
@@ -54,7 +54,8 @@ def folders(root: Path) -> pd.DataFrame:
         raise InputError(f"{root} should hold one folder a person, as in {root.name}/anna/001.jpg.")
     if loose := _pictures(root.iterdir(), root):
         warnings.warn(f"Left out, as in no person's folder: {listing([p.name for p in loose])}.", stacklevel=3)
-    return pd.DataFrame(rows)
+    manifest = pd.DataFrame(rows, columns=["path", "identity", "session", "distractor"])
+    return manifest.drop(columns="session") if (manifest["session"] == ".").all() else manifest
 
 
 def market1501(root: Path) -> pd.DataFrame:

@@ -71,9 +71,9 @@ def hold_out(
 
 
 def _in_gallery(rows: pd.DataFrame, protocol: Protocol, seed: int) -> np.ndarray:
-    """Which rows enrol their person: one outfit where they have several, else half of their recordings."""
+    """Which rows enrol their person: one outfit or session where they have several, else half their recordings."""
     # A template that mixed cameras could not honour a camera rule.
-    apart = ["outfit", *(protocol.exclude if protocol.gallery == "person" else [])]
+    apart = ["outfit", *(protocol.exclude if protocol.gallery == "person" else []), "session"]
     apart = [column for column in apart if column in rows and column not in protocol.require]
     enrolled: list[str] = []
     for person, own in rows.groupby("identity"):

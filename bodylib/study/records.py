@@ -68,11 +68,13 @@ def out_of_date(run: dict[str, Any]) -> list[str]:
     return stale
 
 
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    return next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine())
+
+
 def environment() -> dict[str, Any]:
-    cpu = platform.processor() or platform.machine()
-    if (info := Path("/proc/cpuinfo")).exists():
-        names = [line.partition(":")[2].strip() for line in info.read_text().splitlines() if "model name" in line]
-        cpu = names[0] if names else cpu
     revision = None
     if (PACKAGE.parent / ".git").exists():
         git = ["git", "-C", str(PACKAGE.parent)]
@@ -81,6 +83,6 @@ def environment() -> dict[str, Any]:
         revision += "-edited" if edits else ""
     return {
         "git revision": revision,
-        "hardware": {"system": platform.system(), "cpu": cpu, "cores": os.cpu_count()},
+        "hardware": {"system": platform.system(), "cpu": processor(), "cores": os.cpu_count()},
         "versions": {"python": platform.python_version()} | versions(["bodylib", "papermill", *LIBRARIES]),
     }

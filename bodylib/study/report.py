@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, select_autoescape
 
 from bodylib.files import replacing
 from bodylib.study import records
-from bodylib.study.settings import departures
+from bodylib.study.settings import declared, departures
 from bodylib.tables import numbers, read_table, write_table
 from bodylib.views.text import literal, metric_table
 
@@ -73,7 +73,8 @@ def write_page(folder: Path, name: str, notebook: Any) -> None:
     record = records.read_run(folder)["notebooks"][name]
     for cell in notebook.cells:
         if "injected-parameters" in cell.metadata.get("tags", []):
-            cell.source = "# This run's settings\n" + "\n".join(f"{k} = {v!r}" for k, v in record["parameters"].items())
+            changed = [f"{k} = {v!r}" for k, v in record["parameters"].items() if v != declared(name)[k]]
+            cell.source = "\n".join(["# This run changes:", *changed]) if changed else "# This run changes none."
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.output_type != "stream"]
     exporter = HTMLExporter(

@@ -51,6 +51,7 @@ def choose_hardware(device: str = "auto", *, amp: bool = True) -> Hardware:
     precision = "float32"
     if kind == "cuda":
         torch.backends.cudnn.deterministic = True  # or a resumed run would drift from an unbroken one
+        torch.backends.cudnn.allow_tf32 = False  # or float32 would keep only three digits
         if amp:
             precision = "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float16"
     elif kind == "cpu":

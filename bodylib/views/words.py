@@ -58,8 +58,8 @@ def correlation_figure(correlations: pd.DataFrame, title: str) -> Figure:
 
 def components_figure(loadings: pd.DataFrame, explained: pd.Series, title: str) -> Figure:
     figure, (shares, words) = panels(title, 2, size=(4.8, 1.2 + 0.17 * max(len(loadings), 12)))
-    shares.bar(explained.index[:10], explained.iloc[:10], color=BLUE)
-    shares.set(ylabel="share of the variance")
+    shares.bar(explained.index[:10].str.removeprefix("PC"), explained.iloc[:10], color=BLUE)
+    shares.set(xlabel="component", ylabel="share of the variance")
     shares.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     style = {"cmap": "RdBu_r", "vmin": -1, "vmax": 1, "yticklabels": True}
     sns.heatmap(
