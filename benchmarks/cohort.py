@@ -10,14 +10,9 @@ from pathlib import Path
 from joblib import cpu_count
 
 from bodylib.cohort import render_cohort
+from bodylib.study.records import processor
 
 TENTH = {"rated_people": 46, "train_people": 20, "test_people": 10, "distractors": 2, "unmated": 2}
-
-
-def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    return next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine())
 
 
 def render(*, seed: int, height: int, workers: int) -> tuple[int, float]:

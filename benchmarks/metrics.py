@@ -2,20 +2,19 @@
 
 import argparse
 import os
-import platform
 import resource
 import statistics
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bodylib.metrics import Scores, compare, fuse, judge_claims
+from bodylib.study.records import processor
 
 PEOPLE, PROBES, GALLERY, DISTRACTORS, CAMERAS = 750, 3368, 15913, 2793, 6
 
@@ -52,12 +51,6 @@ def one_run(features: int) -> dict[str, float]:
     timed("compare", lambda: compare(fused, b))
     timed("judge_claims", lambda: judge_claims(a, b, fused))
     return seconds
-
-
-def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    return next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine())
 
 
 def main() -> None:

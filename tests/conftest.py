@@ -1,0 +1,40 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("BODYLIB_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def draw():
+    """Writes a picture of noise over a colour near the person's own. No two pictures are alike."""
+    rng = np.random.default_rng(0)
+
+    def draw(path, person=0, size=(16, 32)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        colour = np.random.default_rng(person).integers(0, 120, 3) + rng.integers(0, 80, 3)
+        Image.fromarray((colour + rng.integers(0, 50, (size[1], size[0], 3))).astype(np.uint8)).save(path)
+
+    return draw
+
+
+@pytest.fixture
+def write_people(tmp_path, draw):
+    """Writes a manifest of these rows, and a picture for each."""
+
+    def write(rows, name="people", card=None):
+        table = pd.DataFrame(rows)
+        if "path" not in table:
+            table["path"] = [f"{name}/{number}.png" for number in range(len(table))]
+        for path in table["path"]:
+            draw(tmp_path / path)
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+        if card:
+            (tmp_path / f"{name}.yml").write_text(card)
+        return tmp_path / f"{name}.csv"
+
+    return write

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from bodylib.errors import InputError
+from bodylib.files import shipped
+from bodylib.study.cli import main
+from bodylib.study.settings import checked, declared, defaults, departures, notebooks, read_profile
+
+
+def test_a_misspelt_setting_is_refused_before_any_work(tmp_path):
+    with pytest.raises(SystemExit, match="'epocs'. Did you mean core_epochs"):
+        main(["run", "-p", "epocs", "5", "--out", str(tmp_path / "run")])
+    assert not list(tmp_path.iterdir())
+
+
+def test_text_takes_the_type_of_the_default(tmp_path):
+    given = {"amp": "false", "core_epochs": "3", "transfer_layers": "[stem, layer3]", "protocol": 3, "data": "a.csv"}
+    expected = {"amp": False, "core_epochs": 3, "transfer_layers": ["stem", "layer3"], "protocol": "3"}
+    assert checked(given) == expected | {"data": ["a.csv"]}
+    (tmp_path / "mine.yml").write_text("transfer_rate: 5e-5")
+    assert read_profile(str(tmp_path / "mine.yml")) == {"transfer_rate": 0.00005, "profile": "mine"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("amp", "maybe"),
+        ("core_epochs", 2.5),
+        ("core_rate", "nan"),
+        ("seed", -1),
+        ("held_out_share", 20),
+        ("transfer_epochs", 0),
+        ("template_step", 0),
+    ],
+)
+def test_a_bad_value_is_named(name, value):
+    with pytest.raises(InputError, match=f"{name} must be"):
+        checked({name: value})
+
+
+@pytest.mark.parametrize("path", sorted((shipped("notebooks") / "profiles").glob("*.yml")), ids=lambda path: path.stem)
+def test_each_profile_holds_declared_settings_and_its_own_name(path):
+    assert read_profile(path.stem)["profile"] == path.stem
+    assert f"profile: {path.stem}\n" in path.read_text()
+
+
+def test_departures_are_whatever_differs_from_the_paper_profile():
+    assert departures(defaults() | read_profile("paper")) == []
+    assert ("backbone", "resnet18.a1_in1k", "resnet101.tv_in1k") in departures(defaults())
+
+
+@pytest.mark.parametrize("notebook", notebooks())
+def test_notebooks_are_clean_and_agree_on_shared_defaults(notebook):
+    cells = json.loads(notebooks()[notebook].read_bytes())["cells"]
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+    assert all(word in "".join(cells[0]["source"]) for word in ("**Reads**", "**Writes**"))
+    assert declared(notebook).items() <= defaults().items()

@@ -1,0 +1,209 @@
+"""The notebooks from end to end, on a small lab whose names are out to cause trouble."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from itertools import product
+
+import nbformat
+import numpy as np
+import pandas as pd
+import papermill
+import pytest
+import yaml
+
+from bodylib import read_scores
+from bodylib.errors import InputError
+from bodylib.study import runner
+from bodylib.study.cli import main
+from bodylib.study.settings import notebooks
+
+SMALL = {"backbone": "test_resnet", "pretrained": False, "height": 32, "width": 16, "resamples": 50, "device": "cpu"}
+SMALL |= {"core_epochs": 2, "transfer_epochs": 3, "transfer_batch": 16, "transfer_other_layers": ["layer3"]}
+NAMES = ["007", "7", "NA", "<b>", "=1+1", "$x_1$", *(f"p{n}" for n in range(18))]
+WORDS = ["tall", "<i>wide", "$x^$", "=lean"]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, draw):
+    folder, rng = tmp_path_factory.mktemp("lab"), np.random.default_rng(0)
+    rows = []
+    for (number, name), outfit, frame in product(enumerate(NAMES), range(3), range(4)):
+        draw(folder / f"people/{number}-{outfit}-{frame}.png", number)
+        split = "train" if number >= 8 else "probe" if outfit else "gallery"
+        if (number, split) != (7, "gallery"):  # a stranger
+            path, condition = f"people/{number}-{outfit}-{frame}.png", ["close range", "UAV", "<u>$y^$|"][outfit]
+            rows.append((path, name, split, outfit, f"{outfit}-{frame // 2}", 6 * frame, condition))
+    columns = ["path", "identity", "split", "outfit", "clip", "frame", "condition"]
+    pd.DataFrame(rows, columns=columns).to_csv(folder / "people.csv", index=False)
+    (folder / "people.yml").write_text("dataset: <em>lab")
+
+    rated = pd.DataFrame([(f"rated/{n}-{k}.png", f"r{n}") for n in range(14) for k in range(3)], columns=columns[:2])
+    for path, name in rated.to_numpy():
+        draw(folder / path, 100 + int(name[1:]))
+    rated.to_csv(folder / "rated.csv", index=False)
+    truth = rng.normal(size=(15, len(WORDS)))
+    ratings = [(f"r{n}", f"<s>{k}", *(truth[n] + rng.normal(size=len(WORDS)))) for n in range(15) for k in range(6)]
+    pd.DataFrame(ratings, columns=["identity", "rater", *WORDS]).to_csv(folder / "ratings.csv", index=False)
+    (folder / "small.yml").write_text(yaml.safe_dump(SMALL))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_cache(lab, monkeypatch):
+    monkeypatch.setenv("BODYLIB_CACHE", str(lab / "cache"))
+
+
+def data_flags(lab):
+    files = {"--data": "people.csv", "--ratings": "ratings.csv", "--rated-data": "rated.csv"}
+    return [part for flag, name in files.items() for part in (flag, str(lab / name))]
+
+
+@pytest.fixture(scope="module")
+def first_report(lab):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BODYLIB_CACHE", str(lab / "cache"))
+        patch.chdir(lab)
+        main(["run", "--profile", "small.yml", *data_flags(lab)])
+    return lab / "reports" / "people-small"
+
+
+@pytest.fixture
+def report(first_report, tmp_path):
+    return shutil.copytree(first_report, tmp_path / "report")
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def records(folder):
+    return json.loads((folder / "run.json").read_bytes())["notebooks"]
+
+
+def test_the_results_are_those_of_the_stored_scores(report):
+    results = pd.read_csv(report / "results.csv")
+    assert " ".join(results) == "notebook dataset protocol model condition metric value low high probes gallery chance"
+    for model in ("LCRIM", "NLCRIM", "fused"):
+        scores = read_scores(report / "scores" / f"{model}.npz")
+        assert list(scores.gallery["identity"]) == NAMES[:7]
+        row = results.query("protocol == 'default' and model == @model and condition == 'all' and metric == 'mAP'")
+        assert row[["value", "probes", "gallery"]].to_numpy().tolist() == [pytest.approx([scores.value("mAP"), 28, 7])]
+        assert row["value"].item() > 1.3 * row["chance"].item()  # each person has a colour
+    assert {"all", "UAV", "<u>$y^$|"} == set(results["condition"])
+    assert list(records(report)) == list(notebooks())
+    assert records(report)["03_identity_transfer"]["parameters"]["transfer_epochs"] == 3
+
+
+def test_every_page_opens_with_no_network(report):
+    for name in ["index", *notebooks()]:
+        page = (report / f"{name}.html").read_text(encoding="utf-8")
+        links = re.findall(r'(?:src|href)="([^"]*)"', page)
+        assert "<script" not in page and all(link.startswith("data:") or (report / link).is_file() for link in links)
+        assert page.count("<img") >= len(records(report)[name]["figures"] if name != "index" else ["cmc", "roc"])
+
+
+def test_a_report_holds_no_path_no_picture_and_no_markup_of_the_users(report, lab):
+    files = contents(report)
+    assert "figures/contact-sheet.png" not in files and b"<img" not in files["00_data.html"]
+    assert not [name for name, content in files.items() if str(lab.parent).encode() in content]
+    assert not {"path", "mask"} & set(read_scores(report / "scores" / "LCRIM.npz").probes)
+    for name in [name for name in files if name.endswith((".html", ".md"))]:
+        assert not re.search(rb"<em>lab|<i>wide|<u>|<s>", files[name]), name
+    assert b"&lt;em&gt;lab" in files["index.html"] and b",'=lean" in files["mean-ratings.csv"]
+
+
+def test_test_people_choose_nothing(report, lab, tmp_path, draw):
+    changed = shutil.copytree(lab, tmp_path / "changed", ignore=shutil.ignore_patterns("cache", "reports"))
+    for number, path in enumerate(sorted(changed.glob("people/[0-7]-*.png"))):
+        draw(path, 1000 + number)
+    before, files = records(report), contents(report)
+    main(["run", "00", "--out", str(report), *data_flags(changed)])
+    after = contents(report)
+    assert after["scores/fused.npz"] != files["scores/fused.npz"]
+    for name in ("figures/transfer-learning.png", "figures/fusion-weight.png", "scores/validation/LCRIM.npz"):
+        assert after[name] == files[name]
+    assert records(report)["04_fusion_analysis"]["fusion weight"] == before["04_fusion_analysis"]["fusion weight"]
+
+
+def test_one_notebook_reruns_in_place_with_its_settings_and_keeps_the_users_files(report):
+    (report / "my notes.txt").write_text("mine")
+    before = contents(report)
+    main(["run", "04", "--out", str(report), "-p", "fusion_steps", "2"])
+    after = contents(report)
+    assert records(report)["04_fusion_analysis"]["parameters"] == {"seed": 0, "resamples": 50, "fusion_steps": 2}
+    assert after["figures/fusion-weight.png"] != before["figures/fusion-weight.png"]
+    assert all(after[name] == before[name] for name in ("my notes.txt", "03_identity_transfer.html", "figures/cmc.png"))
+
+
+def test_rerunning_the_data_notebook_never_swaps_in_the_cohort(report):
+    with pytest.raises(SystemExit, match="made with --data"):
+        main(["run", "00", "--out", str(report)])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("import sys; sys.exit(0)", "ended before it had written"), ("1 / 0", "ZeroDivisionError")]
+)
+def test_a_notebook_that_stops_fails_the_run_and_leaves_the_report_whole(report, tmp_path, monkeypatch, line, message):
+    notebook = nbformat.read(notebooks()["04_fusion_analysis"], 4)
+    notebook.cells.insert(7, nbformat.v4.new_code_cell(line))
+    nbformat.write(notebook, tmp_path / "broken.ipynb")
+    monkeypatch.setattr(runner, "notebooks", lambda: notebooks() | {"04_fusion_analysis": tmp_path / "broken.ipynb"})
+    before = contents(report)
+    with pytest.raises(SystemExit, match=message):
+        main(["run", "04", "--out", str(report)])
+    assert contents(report) == before
+
+
+def test_a_killed_run_leaves_the_report_whole(report, lab):
+    before = contents(report)
+    command = [sys.executable, "-m", "bodylib", "run", "--out", report, "--profile", lab / "small.yml"]
+    with subprocess.Popen([*command, *data_flags(lab)], stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("== 01") for line in process.stderr)
+        process.kill()
+    assert contents(report) == before
+
+
+def test_a_run_never_takes_a_published_folder_or_the_users_own(report, tmp_path, monkeypatch):
+    main(["run", "04", "--out", str(report), "--publish"])
+    (tmp_path / "thesis").mkdir()
+    (tmp_path / "thesis" / "README.md").write_text("mine")
+    for folder, message in [(report, "is a published run"), (tmp_path / "thesis", "not a run's")]:
+        before = contents(folder)
+        with pytest.raises(SystemExit, match=message):
+            main(["run", "--out", str(folder)])
+        assert contents(folder) == before
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(report, "reports/full")
+    assert runner._default_folder({"profile": "full"}, publish=False).name == "full-local"
+
+
+def plain(notebook, folder, **settings):
+    papermill.execute_notebook(notebooks()[notebook], None, {"run_dir": str(folder)} | settings, progress_bar=False)
+
+
+def test_under_plain_papermill_a_missing_input_names_its_notebook(tmp_path):
+    with pytest.raises(papermill.PapermillExecutionError, match="Run 03_identity_transfer.ipynb first"):
+        plain("04_fusion_analysis", tmp_path / "empty")
+
+
+def test_under_plain_papermill_a_misspelt_setting_is_refused(report):
+    with pytest.raises(papermill.PapermillExecutionError, match="Did you mean resamples"):
+        plain("04_fusion_analysis", report, resample=5)
+
+
+def test_under_plain_papermill_what_a_change_outdates_leaves_the_report(report, lab):
+    files = {"data": str(lab / "people.csv"), "rated_data": str(lab / "rated.csv"), "ratings": str(lab / "ratings.csv")}
+    plain("00_data", report, validation_people="3", show_pictures="true", **files)
+    assert (report / "figures" / "contact-sheet.png").exists()
+    assert pd.read_csv(report / "results.csv").empty
+    assert "Left out until they are run again" in (report / "index.html").read_text(encoding="utf-8")
+    with pytest.raises(papermill.PapermillExecutionError, match="Rerun from 02_linguistic_core"):
+        plain("04_fusion_analysis", report)
+
+
+def test_ratings_without_pictures_are_refused(lab, tmp_path):
+    with pytest.raises(InputError, match="give both ratings and rated_data"):
+        runner.run_study(out=tmp_path / "run", settings={"ratings": str(lab / "ratings.csv")})

@@ -1,0 +1,147 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from bodylib.fingerprint import fingerprint
+from bodylib.training.augment import augment
+from bodylib.training.embedding import embed
+from bodylib.training.hardware import Hardware, choose_hardware
+from bodylib.training.losses import word_loss
+from bodylib.training.recipe import Recipe
+
+
+@pytest.mark.parametrize("amp", [False, True])
+def test_it_learns(train, pictures, device, amp):
+    hardware = choose_hardware(device, amp=amp)
+    model, history = train(epochs=15, rate=3e-3, schedule="cosine", hardware=hardware)
+    crops, people = pictures()
+    assert (embed(model, crops, hardware, layer="output").argmax(1) == people).all()
+    assert history["training loss"].iloc[-1] < history["training loss"].iloc[0] / 2
+
+
+@pytest.mark.parametrize("count", [3, 11])
+def test_any_number_of_pictures_trains_and_embeds(train, network, pictures, device, count):
+    model, _ = train(pictures(count))
+    assert fingerprint(model) != fingerprint(network())
+    vectors = embed(model, pictures(count)[0], choose_hardware(device))
+    assert vectors.shape == (count, 512) and vectors.dtype == np.float32 and np.isfinite(vectors).all()
+
+
+def test_a_picture_embeds_alike_alone_and_in_a_batch(train, pictures, device):
+    model, crops, hardware = train()[0], pictures(600)[0], choose_hardware(device, amp=False)
+    np.testing.assert_allclose(embed(model, crops[-1:], hardware)[0], embed(model, crops, hardware)[-1], 1e-5, 1e-5)
+
+
+@pytest.mark.parametrize("shade", [0, 77])
+def test_black_and_duplicate_pictures_stay_finite(train, shade):
+    model, history = train((np.full((8, 32, 16, 3), shade, np.uint8), np.arange(8) % 4))
+    assert np.isfinite(history["training loss"]).all()
+    assert all(weights.isfinite().all() for weights in model.state_dict().values())
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(train, tmp_path, monkeypatch):
+    unbroken = fingerprint(train(epochs=3, folder="unbroken")[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(Recipe, "rate_at", lambda self, progress: self.rate if progress < 1 / 3 else 1e30)
+        with pytest.raises(FloatingPointError, match="epoch 2"):
+            train(epochs=3)
+    assert fingerprint(train(epochs=3, scores=[1, 2])[0]) == unbroken
+
+
+@pytest.mark.parametrize("schedule", ["constant", "cosine"])
+def test_a_killed_run_resumes_to_the_same_weights(train, schedule):
+    unbroken, expected = train(epochs=4, schedule=schedule, folder="unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        train(epochs=4, schedule=schedule, scores=[0, 1, KeyboardInterrupt()])
+    resumed, history = train(epochs=4, schedule=schedule, scores=[2, 3])
+    assert fingerprint(resumed) == fingerprint(unbroken)
+    assert history.drop(columns="seconds").equals(expected.drop(columns="seconds"))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no cuda device")
+@pytest.mark.parametrize("device", ["cuda"])
+def test_float16_learns_and_resumes(train):
+    settings = {"epochs": 8, "rate": 3e-3, "hardware": Hardware("cuda", "float16")}
+    unbroken, history = train(folder="unbroken", **settings)
+    assert history["training loss"].iloc[-1] < history["training loss"].iloc[0] / 2
+    with pytest.raises(KeyboardInterrupt):
+        train(scores=[0, 1, KeyboardInterrupt()], **settings)
+    assert fingerprint(train(scores=range(2, 8), **settings)[0]) == fingerprint(unbroken)
+
+
+def test_very_narrow_pictures_train_repeatably(train, pictures):
+    assert len({fingerprint(train(pictures(width=16), folder=name)[0]) for name in "abc"}) == 1
+
+
+def test_changed_settings_or_data_never_resume(train, pictures):
+    train()
+    assert list(train(rate=1e-3, scores=[7, 8])[1]["score"]) == [7, 8]
+    assert list(train(pictures(20), scores=[5, 6])[1]["score"]) == [5, 6]
+
+
+def test_validation_chooses_the_epoch_and_stops_the_run(train):
+    model, history = train(epochs=9, patience=2, scores=[1, 5, 3, 5, 9])
+    assert list(history["chosen"]) == [False, True, False, False]
+    assert fingerprint(model) == fingerprint(train(epochs=2, folder="short")[0])
+
+
+@pytest.mark.parametrize(
+    ("layers", "moving"),
+    [(["layer1", "layer4"], {"layer1", "layer4"}), (["stem", "layer3"], {"conv1", "bn1", "layer3"}), ([], set())],
+)
+def test_frozen_groups_keep_their_weights_and_statistics(train, network, layers, moving):
+    before, after = network().trunk.resnet, train(layers=layers)[0].trunk.resnet.cpu()
+    moved = {name for name, weights in after.state_dict().items() if not weights.equal(before.state_dict()[name])}
+    assert {name.split(".")[0] for name in moved} == moving
+    assert all(name in moved for name, _ in after.named_parameters() if name.split(".")[0] in moving)
+
+
+def test_one_seed_gives_two_fresh_processes_the_same_split_and_weights(tmp_path):
+    script = """if True:
+        import pathlib, sys, numpy as np
+        from bodylib.data.splits import split_people
+        from bodylib.fingerprint import fingerprint
+        from bodylib.models.words import Trunk, WordNet
+        from bodylib.training import hardware, loop, losses, recipe
+        rng, model = np.random.default_rng(0), WordNet(Trunk("test_resnet", pretrained=False), ["tall"])
+        loop.fit(
+            model, rng.integers(255, size=(9, 32, 24, 3), dtype=np.uint8), rng.random((9, 1), np.float32),
+            loss=losses.word_loss, recipe=recipe.Recipe(epochs=1, batch=4), validate=lambda *_: {"score": 0},
+            hardware=hardware.choose_hardware("cpu"), folder=pathlib.Path(sys.argv[1]),
+        )
+        print(fingerprint(model), split_people(set("abcdefgh"), {"validation": 0.5}, seed=0).to_dict())
+        assert not {"IPython", "anny", "papermill"} & set(sys.modules)
+    """
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script, tmp_path / n], env=os.environ | {"PYTHONHASHSEED": n})
+        for n in "12"
+    )
+    assert first == second and b"validation" in first
+
+
+def test_unrated_words_add_no_loss():
+    output = torch.tensor([[1.0, 5.0]], requires_grad=True)
+    loss = word_loss(output, torch.tensor([[3.0, torch.nan]]))
+    loss.backward()
+    assert loss.item() == 4 and output.grad.tolist() == [[-4, 0]]
+
+
+def test_with_no_turn_a_picture_is_kept_or_mirrored():
+    batch = torch.rand(1, 3, 32, 16).expand(64, -1, -1, -1)
+    out = augment(batch, torch.Generator().manual_seed(0), degrees=0)
+    kept, mirrored = ((out - target).abs().amax((1, 2, 3)) < 1e-4 for target in (batch, batch.flip(3)))
+    assert (kept ^ mirrored).all() and 20 < kept.sum() < 44
+
+
+def test_a_turn_is_rigid_and_within_its_limit():
+    batch = torch.zeros(64, 3, 128, 64)
+    batch[..., 23:25, 31:33] = 1  # 40 pixels above the centre
+    out = augment(batch, torch.Generator().manual_seed(0), degrees=10)[:, 0]
+    up = (out * (63.5 - torch.arange(128))[:, None]).sum((1, 2)) / out.sum((1, 2))
+    across = (out * (torch.arange(64) - 31.5)).sum((1, 2)) / out.sum((1, 2))
+    assert (up.hypot(across) - 40).abs().max() < 0.1
+    assert 9 < across.atan2(up).rad2deg().abs().max() < 10.1
