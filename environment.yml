@@ -1,0 +1,33 @@
+name: bodylib
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11,<3.14
+  - filelock>=3.13
+  - ipywidgets>=8.1
+  - jinja2>=3.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - make
+  - matplotlib-base>=3.9
+  - mypy
+  - nbconvert>=7.16
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=3.0
+  - papermill>=2.6
+  - pillow>=11
+  - pip
+  - platformdirs>=4
+  - pytest
+  - pytorch>=2.11
+  - pyyaml>=6
+  - ruff
+  - safetensors>=0.5
+  - scikit-learn>=1.5
+  - scipy>=1.13
+  - seaborn>=0.13
+  - timm>=1.0.15
+  - torchvision>=0.26
+  - tqdm>=4.66
+  - pip:
+      - --editable .[dev]  # bodylib, and anny, which conda-forge lacks
