@@ -9,7 +9,6 @@ dependencies:
   - jupyterlab>=4.2
   - make
   - matplotlib-base>=3.9
-  - mypy
   - nbconvert>=7.16
   - numba>=0.61
   - numpy>=2.0
@@ -21,7 +20,6 @@ dependencies:
   - pytest
   - pytorch>=2.11
   - pyyaml>=6
-  - ruff
   - safetensors>=0.5
   - scikit-learn>=1.5
   - scipy>=1.13
@@ -30,4 +28,4 @@ dependencies:
   - torchvision>=0.26
   - tqdm>=4.66
   - pip:
-      - --editable .[dev]  # bodylib, and anny, which conda-forge lacks
+      - --editable .[dev]  # bodylib; anny, which conda-forge lacks; and the pinned linters

@@ -107,7 +107,7 @@ class Run:
                 shutil.copyfile(path, target)
         first_cell = json.loads(notebooks()[self.notebook].read_bytes())["cells"][0]
         run["notebooks"][self.notebook] = {
-            "title": first_cell["source"][0].strip("# \n"),
+            "title": "".join(first_cell["source"]).splitlines()[0].lstrip("# "),
             **self.record,
             "wrote": {name: records.digest(path) for name, path in files.items()},
             "seconds": round(time.perf_counter() - self._started, 1),

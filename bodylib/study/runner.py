@@ -36,8 +36,10 @@ def run_study(
     Named notebooks keep the settings they last ran with, unless a `profile` is given. Any later notebook whose
     inputs they change is run again too.
     """
-    wanted = sorted({_find(name) for name in names})
     overrides = checked(settings or {})
+    wanted = {_find(name) for name in names}
+    if wanted and overrides.keys() & PATHS:
+        wanted.add("00_data")  # the only one that reads them
     if fixed := overrides.keys() & {"run_dir", "profile"}:
         raise InputError(f"Use --out and --profile, not -p {listing(sorted(fixed))}.")
     chosen = read_profile(profile or "quick") | overrides
@@ -48,11 +50,12 @@ def run_study(
         run["published"] = False
         earlier = {name: record["parameters"] for name, record in run["notebooks"].items()}
         if not wanted:
-            wanted, earlier = list(notebooks()), {}
+            wanted, earlier = set(notebooks()), {}
             for notebook in list(run["notebooks"]):
                 records.forget(staging, run, notebook)
-        elif earlier and not profile:
-            chosen = _resumed(earlier, overrides)
+        elif not profile and not earlier.keys() >= wanted:  # a notebook that is new to the run follows the rest
+            used = {name: value for given in earlier.values() for name, value in given.items() if name not in PATHS}
+            chosen = read_profile(used.get("profile", "quick")) | used | overrides
         for name in overrides:
             if not any(name in declared(notebook) for notebook in wanted):
                 owners = [notebook for notebook in notebooks() if name in declared(notebook)]
@@ -81,13 +84,6 @@ def _default_folder(settings: dict[str, Any], publish: bool) -> Path:
     name = "-".join([*(Path(path).stem for path in settings.get("data", [])), settings["profile"]])
     folder = Path("reports") / name
     return folder.with_name(f"{name}-local") if records.read_run(folder)["published"] and not publish else folder
-
-
-def _resumed(earlier: dict[str, dict[str, Any]], overrides: dict[str, Any]) -> dict[str, Any]:
-    """Settings for a notebook that is new to a run: the run's profile, and what its other notebooks were given."""
-    used = {name: value for given in earlier.values() for name, value in given.items() if name not in PATHS}
-    unknown = any(not declared(notebook).keys() <= {*used, *PATHS, "run_dir"} for notebook in notebooks())
-    return (read_profile(used.get("profile", "quick")) if unknown else {}) | used | overrides
 
 
 @contextmanager
