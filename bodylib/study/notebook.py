@@ -76,10 +76,11 @@ class Run:
             raise InputError(f"What {name} names is not in this machine's cache. Run {made_by}.ipynb again.")
         return cached, facts
 
-    def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False) -> None:
+    def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False, kind: str = "png") -> None:
         """Show a figure and keep it. Headline figures go on the report's first page."""
-        path = self.write(f"figures/{name}.png")
-        figure.savefig(path, dpi=110, metadata={"Software": None})
+        name = f"figures/{name}.{kind}"
+        path = self.write(name)
+        figure.savefig(path, dpi=110)
         plt.close(figure)
         display(Image(path.read_bytes(), alt=caption))
         self.record["figures"][name] = {"caption": caption, "headline": headline}

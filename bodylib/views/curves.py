@@ -100,6 +100,6 @@ def learning_figure(histories: dict[str, pd.DataFrame], title: str) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if measure.endswith(("mAP", "accuracy")):
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     all_axes[0].legend()
     return figure

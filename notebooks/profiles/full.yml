@@ -15,5 +15,6 @@ core_epochs: 8
 
 transfer_layers: [layer1, layer4]
 transfer_epochs: 4
+transfer_batch: 64
 transfer_rate: 5.0e-4
 transfer_other_layers: [stem, layer3]

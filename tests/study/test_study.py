@@ -107,7 +107,7 @@ def test_every_page_opens_with_no_network(report):
 
 def test_a_report_holds_no_path_no_picture_and_no_markup_of_the_users(report, lab):
     files = contents(report)
-    assert "figures/contact-sheet.png" not in files and b"<img" not in files["00_data.html"]
+    assert "figures/contact-sheet.jpg" not in files and b"<img" not in files["00_data.html"]
     assert not [name for name, content in files.items() if str(lab.parent).encode() in content]
     assert not {"path", "mask"} & set(read_scores(report / "scores" / "LCRIM.npz").probes)
     for name in [name for name in files if name.endswith((".html", ".md"))]:
@@ -197,7 +197,7 @@ def test_under_plain_papermill_a_misspelt_setting_is_refused(report):
 def test_under_plain_papermill_what_a_change_outdates_leaves_the_report(report, lab):
     files = {"data": str(lab / "people.csv"), "rated_data": str(lab / "rated.csv"), "ratings": str(lab / "ratings.csv")}
     plain("00_data", report, validation_people="3", show_pictures="true", **files)
-    assert (report / "figures" / "contact-sheet.png").exists()
+    assert (report / "figures" / "contact-sheet.jpg").exists()
     assert pd.read_csv(report / "results.csv").empty
     assert "Left out until they are run again" in (report / "index.html").read_text(encoding="utf-8")
     with pytest.raises(papermill.PapermillExecutionError, match="Rerun from 02_linguistic_core"):
