@@ -1,0 +1,50 @@
+"""The committed reports: they open in this release, and the manual quotes them rightly."""
+
+import re
+
+import pandas as pd
+import pytest
+
+from bodylib import read_scores
+from bodylib.fingerprint import PACKAGE
+from bodylib.study.records import digest, out_of_date, read_run
+from bodylib.views.text import percent
+
+ROOT = PACKAGE.parent
+RUNS = ["full", "market1501"]
+
+
+def overall(run):
+    results = pd.read_csv(ROOT / "reports" / run / "results.csv")
+    return results.query("notebook == '04_fusion_analysis' and condition == 'all'").set_index(["model", "metric"])
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_published_run_is_whole_and_unedited(name):
+    folder = ROOT / "reports" / name
+    run = read_run(folder)
+    assert run["published"] and not out_of_date(run)
+    written = {file: found for record in run["notebooks"].values() for file, found in record["wrote"].items()}
+    kept = [file for file in written if name == "full" or not file.startswith("scores/")]
+    assert kept and all(digest(folder / file) == written[file] for file in kept)
+
+
+@pytest.mark.parametrize("model", ["LCRIM", "NLCRIM", "fused"])
+def test_the_stored_scores_give_the_published_results(model):
+    found = read_scores(ROOT / "reports" / "full" / "scores" / f"{model}.npz").summary().set_index("metric")
+    columns = ["value", "low", "high", "chance"]
+    pd.testing.assert_frame_equal(found[columns], overall("full").sort_index().loc[model].loc[found.index, columns])
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_the_readme_quotes_the_published_results(run):
+    readme, results = (ROOT / "README.md").read_text(encoding="utf-8"), overall(run)
+    for model in ("LCRIM", "NLCRIM", "fused"):
+        cells = [percent(*results.loc[(model, k), ["value", "low", "high"]]) for k in ("rank-1", "rank-10", "mAP")]
+        assert f"| {model} | {' | '.join(cells)} |" in readme
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *(ROOT / "reports" / run / "README.md" for run in RUNS)]:
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
