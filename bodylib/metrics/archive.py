@@ -26,9 +26,8 @@ def write(
 ) -> None:
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"{path}: stored scores need a name that ends in .npz")
-    header: dict[str, Any] = {"exclude": list(exclude), "require": list(require)}
-    for side, table in (("probes", probes), ("gallery", gallery)):
-        header[side] = {str(name): _encode(table[name]) for name in table}
+    tables = {"probes": encode_table(probes), "gallery": encode_table(gallery)}
+    header = {"exclude": list(exclude), "require": list(require), **tables}
     encoded = np.frombuffer(json.dumps(header, default=_plain).encode(), dtype=np.uint8)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as file:
         for name, array in {"version": np.array(VERSION), "header": encoded, **arrays}.items():
@@ -45,16 +44,22 @@ def read(path: Path) -> tuple[dict[str, np.ndarray], pd.DataFrame, pd.DataFrame,
             version = int(file["version"])
             if version == VERSION:
                 header = json.loads(file["header"].tobytes())
-                probes, gallery = (
-                    pd.DataFrame({name: _decode(column) for name, column in header[side].items()})
-                    for side in ("probes", "gallery")
-                )
+                probes, gallery = decode_table(header["probes"]), decode_table(header["gallery"])
                 kept = ["matrix"] if "matrix" in file else ["probe_vectors", "gallery_vectors"]
                 arrays = {name: file[name].astype(np.float32, copy=False) for name in kept}
                 return arrays, probes, gallery, header["exclude"], header["require"]
     except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} cannot be read as stored scores: {error}") from error
     raise InputError(f"{path} has format version {version}, and this bodylib reads version {VERSION}: upgrade bodylib")
+
+
+def encode_table(table: pd.DataFrame) -> dict[str, Any]:
+    """A table as data for JSON, which keeps `007` and `NA` as text and the order of categories."""
+    return {str(name): _encode(table[name]) for name in table}
+
+
+def decode_table(columns: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame({name: _decode(column) for name, column in columns.items()})
 
 
 def _encode(column: pd.Series) -> dict[str, Any]:

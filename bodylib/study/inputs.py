@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,6 +10,7 @@ from bodylib.data.cards import Protocol
 from bodylib.data.crops import digests
 from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
+from bodylib.metrics.archive import decode_table, encode_table
 from bodylib.study.cache import stage
 from bodylib.study.notebook import Run
 
@@ -60,14 +60,11 @@ def write_tables(folder: Path, **tables: str) -> None:
 
 
 def _plain(table: pd.DataFrame) -> str:
-    """JSON, which keeps `007` and `NA` as text and the order of categories."""
-    types = {name: list(kind.categories) if kind == "category" else str(kind) for name, kind in table.dtypes.items()}
-    return json.dumps({"columns": table.to_dict("list"), "types": types, "attrs": table.attrs})
+    return json.dumps({"columns": encode_table(table), "attrs": table.attrs})
 
 
 def _table(path: Path) -> pd.DataFrame:
-    stored: dict[str, Any] = json.loads(path.read_bytes())
-    types = {name: pd.CategoricalDtype(k) if isinstance(k, list) else k for name, k in stored["types"].items()}
-    table = pd.DataFrame(stored["columns"]).astype(types)
+    stored = json.loads(path.read_bytes())
+    table = decode_table(stored["columns"])
     table.attrs = stored["attrs"]
     return table
