@@ -9,7 +9,10 @@ from bodylib.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The defaults are the words paper's. `layers` are the trunk's groups that learn; the head always does."""
+    """The defaults follow the words paper, except that all layers learn.
+
+    `layers` are the trunk's groups that learn; the head always does.
+    """
 
     epochs: int
     batch: int = 64
