@@ -2,7 +2,9 @@ name: bodylib
 channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.14
+  - av>=14
   - filelock>=3.13
+  - h5py>=3.11
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.4
@@ -12,6 +14,7 @@ dependencies:
   - nbconvert>=7.16
   - numba>=0.61
   - numpy>=2.0
+  - openpyxl>=3.1
   - pandas>=3.0
   - papermill>=2.6
   - pillow>=11
@@ -27,5 +30,6 @@ dependencies:
   - timm>=1.0.15
   - torchvision>=0.26
   - tqdm>=4.66
+  - transformers>=5
   - pip:
       - --editable .[dev]  # bodylib; anny, which conda-forge lacks; and the pinned linters
