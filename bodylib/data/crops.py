@@ -45,16 +45,18 @@ def cut_out(path: str, box: np.ndarray) -> Image.Image:
     return image.crop((left, top, right, bottom))
 
 
-def fit_into(image: Image.Image, size: Sequence[int]) -> np.ndarray:
-    """(height, width, 3): the image scaled to fit, centred and padded. It is never stretched."""
+def fit_into(image: Image.Image, size: Sequence[int], *, stretch: bool = False) -> np.ndarray:
+    """(height, width, 3): the image scaled to fit, centred and padded; or, with `stretch`, resized to fill."""
     height, width = size
+    if stretch:
+        return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
     # A sliver would round to no pixels at all.
     if min(image.width * height / image.height, image.height * width / image.width) < 1:
         image = ImageOps.expand(image, max(image.size) // min(size) + 1, PADDING)
     return np.asarray(ImageOps.pad(image, (width, height), Image.Resampling.BILINEAR, PADDING))
 
 
-def write_crops(folder: Path, *, rows: pd.DataFrame, size: Sequence[int]) -> None:
+def write_crops(folder: Path, *, rows: pd.DataFrame, size: Sequence[int], stretch: bool = False) -> None:
     """Write `crops.npy`: uint8, (rows, height, width, 3)."""
     crops = np.lib.format.open_memmap(folder / "crops.npy", "w+", np.uint8, (len(rows), *size, 3))
     paths, corners = list(rows["path"]), boxes(rows)
@@ -62,7 +64,7 @@ def write_crops(folder: Path, *, rows: pd.DataFrame, size: Sequence[int]) -> Non
     def fill(start: int) -> int:
         chunk = range(start, min(start + 256, len(paths)))
         for row in chunk:
-            crops[row] = fit_into(cut_out(paths[row], corners[row]), size)
+            crops[row] = fit_into(cut_out(paths[row], corners[row]), size, stretch=stretch)
         return len(chunk)
 
     with ThreadPoolExecutor() as pool, tqdm(total=len(rows), desc="Cropping", unit=" pictures", delay=2) as bar:

@@ -15,7 +15,7 @@ from bodylib.files import replacing
 from bodylib.tables import flags, numbers, read_table, write_table
 
 BOX = ["x", "y", "width", "height"]
-FILES = ["path", "mask"]
+FILES = ["path", "mask", "boxes"]
 
 
 def read_manifest(path: str | Path, *, root: str | Path | None = None) -> pd.DataFrame:
