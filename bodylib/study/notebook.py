@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -19,8 +19,9 @@ from bodylib.study.cache import cache_folder
 from bodylib.study.report import RESULTS, write_report
 from bodylib.study.settings import assigned, checked, declared, notebooks
 from bodylib.tables import write_table
+from bodylib.views.text import say, show
 
-PATHS = ("data", "ratings", "rated_data")  # recorded by their names alone
+PATHS = ("data", "ratings", "rated_data", "somaset", "somaset_views")  # recorded by their names alone
 
 
 class Run:
@@ -84,6 +85,18 @@ class Run:
         plt.close(figure)
         display(Image(path.read_bytes(), alt=caption))
         self.record["figures"][name] = {"caption": caption, "headline": headline}
+
+    def headline(self, table: pd.DataFrame, caption: str) -> None:
+        """Show a table of text, and put it on the report's first page."""
+        show(table, caption)
+        flat = table.reset_index().fillna("–").astype(str)
+        self.record.setdefault("tables", {})[caption] = {"columns": list(flat), "data": flat.to_numpy().tolist()}
+
+    def leave_out(self, reason: str) -> NoReturn:
+        """End a notebook that the data cannot support. The report gives the reason in its place."""
+        say(f"This notebook is left out. {reason}")
+        self.finish(left_out=reason)
+        raise SystemExit(0)  # which papermill takes for success
 
     def note(self, topic: str, text: str) -> None:
         """Something that a reader must know before the results. The report opens with these."""

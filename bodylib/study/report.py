@@ -15,6 +15,10 @@ from bodylib.views.text import literal, metric_table
 RESULTS = "notebook dataset protocol model condition metric value low high probes gallery chance".split()  # noqa: SIM905
 HEADLINE = ["rank-1", "rank-10", "rank-20", "mAP", "AUC"]
 FINAL = "04_fusion_analysis"
+CLAIMS = (
+    "The words paper's claims. Verdicts come from paired intervals, on this data and these settings. "
+    "They cannot confirm or refute the authors' findings on BRIAR"
+)
 
 
 def _render(template: str, path: Path, **facts: Any) -> None:
@@ -34,7 +38,8 @@ def write_report(folder: Path) -> None:
     results = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=RESULTS)
     write_table(results, folder / "results.csv")
 
-    settings = {name: value for record in sound.values() for name, value in record["parameters"].items()}
+    ran = [record for record in sound.values() if "left_out" not in record]
+    settings = {name: value for record in ran for name, value in record["parameters"].items()}
     facts = {
         "data": sound.get("00_data", {}).get("data", {}),
         "profile": settings.get("profile", ""),
@@ -46,17 +51,25 @@ def write_report(folder: Path) -> None:
             ],
             columns=["setting", "this run", "paper profile"],
         ),
-        "figures": {n: f for record in sound.values() for n, f in record["figures"].items() if f["headline"]},
+        "sections": [section for name in sound if (section := _section(folder, name, sound[name], results))],
         "notebooks": sound,
         "pages": [name for name in sound if (folder / f"{name}.html").exists()],
         "stale": stale,
     }
-    if FINAL in sound:
-        headline = results[(results["notebook"] == FINAL) & results["metric"].isin(HEADLINE)]
-        facts["headline"] = metric_table(headline[headline["model"].isin(["LCRIM", "NLCRIM", "fused"])]).reset_index()
-        facts["claims"] = read_table(folder / "tables" / "claims.csv", required=["claim"])
     _render("index.html", folder / "index.html", **facts)
     _render("summary.md", folder / "README.md", **facts)
+
+
+def _section(folder: Path, name: str, record: dict[str, Any], results: pd.DataFrame) -> dict[str, Any] | None:
+    """A notebook's headline tables and figures, each by its caption."""
+    tables = {caption: pd.DataFrame(**table) for caption, table in record.get("tables", {}).items()}
+    if name == FINAL:
+        headline = results[(results["notebook"] == FINAL) & results["metric"].isin(HEADLINE)]
+        headline = headline[headline["model"].isin(["LCRIM", "NLCRIM", "fused"])]
+        tables["The test people, % (95% interval from resampling people)"] = metric_table(headline).reset_index()
+        tables[CLAIMS] = read_table(folder / "tables" / "claims.csv", required=["claim"])
+    figures = {path: figure["caption"] for path, figure in record["figures"].items() if figure["headline"]}
+    return {"title": record["title"], "tables": tables, "figures": figures} if tables or figures else None
 
 
 def _results(path: Path) -> pd.DataFrame:

@@ -38,8 +38,8 @@ def run_study(
     """
     overrides = checked(settings or {})
     wanted = {_find(name) for name in names}
-    if wanted and overrides.keys() & PATHS:
-        wanted.add("00_data")  # the only one that reads them
+    if wanted:
+        wanted |= {notebook for notebook in notebooks() if declared(notebook).keys() & overrides.keys() & PATHS}
     if fixed := overrides.keys() & {"run_dir", "profile"}:
         raise InputError(f"Use --out and --profile, not -p {listing(sorted(fixed))}.")
     chosen = read_profile(profile or "quick") | overrides
@@ -143,4 +143,5 @@ def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: 
         raise NotebookError(f"{notebook} ended before it had written its results.")
     run["notebooks"][notebook]["seconds"] = round(time.perf_counter() - started, 1)
     records.write_run(staging, run)
-    write_page(staging, notebook, executed)
+    if "left_out" not in run["notebooks"][notebook]:
+        write_page(staging, notebook, executed)

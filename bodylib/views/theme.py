@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#666666"
-COLOURS = {"LCRIM": BLUE, "NLCRIM": ORANGE, "fused": GREEN, "core": PINK}
+SKY, AMBER = "#56B4E9", "#E69F00"
+COLOURS = {"LCRIM": BLUE, "NLCRIM": ORANGE, "fused": GREEN, "core": PINK, "inception": SKY, "siamese": AMBER}
 CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.2, "label": "chance"}
 
 
