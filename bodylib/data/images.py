@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from bodylib.data.matlab import INSIDE, read_array
 from bodylib.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,8 +20,14 @@ MAX_PIXELS = 80_000_000
 def open_image(path: str | Path) -> Image.Image:
     """The decoded picture in RGB, with its EXIF orientation and colour profile applied and transparency over white.
 
-    Raises `InputError` for a file that is missing, empty, cut off or over `MAX_PIXELS`.
+    `path` is a picture file, or `<file>.mat#<key>` for a picture inside a MATLAB file. Raises `InputError` for
+    a file that is missing, empty, cut off or over `MAX_PIXELS`.
     """
+    if inside := INSIDE.fullmatch(str(path)):
+        pixels = read_array(*inside.groups())
+        if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,):
+            raise InputError(f"{path} is not an 8-bit colour picture: it is {pixels.dtype} of shape {pixels.shape}.")
+        return Image.fromarray(pixels)
     try:
         # Given a path, Pillow maps uncompressed files into memory and keeps them open.
         with Path(path).open("rb") as file:
@@ -43,6 +50,16 @@ def read_image(path: str | Path) -> "torch.Tensor":
     import torch
 
     return torch.from_numpy(np.asarray(open_image(path)).transpose(2, 0, 1).copy())
+
+
+def picture_bytes(path: str) -> bytes:
+    """What to hash: the file's bytes, or the pixels of a picture inside a MATLAB file."""
+    if INSIDE.fullmatch(path):
+        return open_image(path).tobytes()
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the picture {path}: {error.strerror}.") from error
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
