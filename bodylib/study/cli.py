@@ -42,12 +42,13 @@ def _scan(arguments: argparse.Namespace) -> None:
         raise InputError(f"{taken} exists, and may hold your edits. Choose another name, or replace it with --force.")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        manifest = scan(arguments.kind, arguments.folder)
+        manifest = scan(arguments.kind, arguments.folder, **dict(arguments.options))
     for warning in caught:
         print(f"bodylib: {warning.message}", file=sys.stderr)
     write_manifest(manifest, out)
     people = manifest.loc[~manifest["distractor"], "identity"].nunique()
-    print(f"Wrote {out} and its card, {card_path(out).name}: {len(manifest):,} pictures of {people:,} people.")
+    rows = f"{len(manifest):,} pictures or videos"
+    print(f"Wrote {out} and its card, {card_path(out).name}: {rows} of {people:,} people.")
 
 
 def _notebooks(arguments: argparse.Namespace) -> None:
@@ -66,20 +67,23 @@ def main(argv: Sequence[str] | None = None) -> None:
     run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="names or numbers to rerun (default: run all)")
     run.add_argument("--profile", help="quick (the default), full, paper, or a YAML file")
     run.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/PROFILE, or reports/MANIFEST-PROFILE")
-    run.add_argument(
-        "-p", dest="settings", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="change a setting"
-    )
-    several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "MANIFEST"}
-    run.add_argument("--data", **several, help="identity data, in place of the cohort's")
-    run.add_argument("--ratings", metavar="FILE", help="ratings for the linguistic core, in place of the cohort's")
-    run.add_argument("--rated-data", **several, help="pictures of the rated people")
+    pairs: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
+    run.add_argument("-p", dest="settings", **pairs, help="change a setting")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    run.add_argument("--data", **several, metavar="MANIFEST", help="identity data, in place of the cohort's")
+    run.add_argument("--ratings", **several, metavar="FILE", help="ratings for the core, in place of the cohort's")
+    run.add_argument("--rated-data", **several, metavar="MANIFEST", help="pictures of the rated people")
+    run.add_argument("--somaset", metavar="MANIFEST", help="SOMAset's manifest, for the notebooks that use it")
+    run.add_argument("--somaset-views", metavar="FILE", help="the view of each of SOMAset's poses")
     run.add_argument("--publish", action="store_true", help="mark the run as published, or replace one that is")
 
     scan = commands.add_parser("scan", help="write the manifest of a dataset's folder")
     scan.set_defaults(command=_scan)
-    scan.add_argument("kind", metavar="KIND", help="market1501, or folders (one folder a person)")
+    datasets = "market1501, cuhk03, raid, rgbd-id, somaset, briar, mevid, prcc, ltcc, vc-clothes or ccvid"
+    scan.add_argument("kind", metavar="KIND", help=f"folders (one folder a person), {datasets}")
     scan.add_argument("folder", type=Path, metavar="FOLDER")
     scan.add_argument("-o", "--out", type=Path, required=True, metavar="MANIFEST")
+    scan.add_argument("-p", dest="options", **pairs, help="an option of the dataset's reader")
     scan.add_argument("--force", action="store_true", help="replace an existing manifest and card")
 
     copy = commands.add_parser("notebooks", help="copy the notebooks out, to open them in JupyterLab")
