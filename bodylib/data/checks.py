@@ -1,35 +1,49 @@
 """Checks on a split manifest, made before any training."""
 
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+
 import pandas as pd
-from tqdm import tqdm
 
 from bodylib.data.cards import Protocol
-from bodylib.data.crops import boxes, cut_out, digests
+from bodylib.data.crops import boxes, cut_out, digests, each_row
+from bodylib.data.manifest import folded
+from bodylib.data.video import frames_of, is_video
 from bodylib.errors import InputError, listing
 
 
 def check_data(manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame) -> pd.DataFrame:
-    """Rows of check, found and outcome. Raises one error that lists every fault, if there is any."""
-    manifest, rated = manifest.assign(digest=digests(manifest)), rated.assign(digest=digests(rated))
-    gallery, probes = manifest[manifest["split"] == "gallery"], manifest[manifest["split"] == "probe"]
-    test = pd.concat([gallery, probes])
-    train = manifest.drop(test.index)
+    """Rows of check, found and outcome. Raises one error that lists every fault, if there is any.
+
+    A table that has a `digest` column, from `digests`, is not hashed again.
+    """
     # Rendered people cannot be real ones, whatever they are called.
     same_world = manifest.attrs["card"]["synthetic"] == rated.attrs["card"]["synthetic"]
-    unseen = test[~test["distractor"] & (not protocol.enrolled)]
+    rows = _examined(manifest, rated)
+    manifest, rated = rows.iloc[: len(manifest)], rows.iloc[len(manifest) :]
+    gallery, probes = manifest[manifest["split"] == "gallery"], manifest[manifest["split"] == "probe"]
+    test = pd.concat([gallery, probes])
+    train, seen = manifest.drop(test.index), rows.drop(test.index)
+    enrolled = train if protocol.enrolled and gallery.empty else gallery
+    unseen = test[~test["distractor"] & (not protocol.enrolled)].drop_duplicates("identity")
+    also_rated = unseen["name"][folded(unseen["name"]).isin(folded(rated["name"].drop_duplicates()))]
     faults = {
-        "Empty test splits": [name for name, rows in {"gallery": gallery, "probe": probes}.items() if rows.empty],
-        "Missing or unreadable files": _unreadable(manifest) + _unreadable(rated),
+        "Empty test splits": [name for name, side in {"gallery": enrolled, "probe": probes}.items() if side.empty],
+        "Missing or unreadable files": _where(rows[rows["problem"] != ""], "problem"),
         "Rows that repeat an earlier row's picture": _where(manifest[manifest.duplicated(["id", "split"])]),
         "Test people in the training set": sorted(set(unseen["identity"]) & set(train["identity"])),
-        "Test people in the rated set": sorted(set(unseen["name"]) & set(rated["name"])) if same_world else [],
-        "Test pictures in the training or rated set": _where(
-            test[test["digest"].isin({*train["digest"], *rated["digest"]} - {""})]
-        ),
+        "Test people in the rated set": sorted(set(also_rated)) if same_world else [],
+        "Test pictures in the training or rated set": _where(test[test["digest"].isin(seen["digest"].dropna())]),
         "Test recordings in the training set": sorted(set(test["recording"]) & set(train["recording"])),
-        "Probe pictures in the gallery": _where(_shared(probes[probes["digest"] != ""], gallery, ["digest"], protocol)),
+        "Probe pictures in the gallery": _where(_shared(probes, gallery, ["digest"], protocol)),
         "Probe recordings in the gallery": sorted(set(_shared(probes, gallery, ["recording"], protocol)["recording"])),
     }
+    if rows["#take"].notna().any():
+        trained_on = test[test["#take"].isin(seen["#take"].dropna())]
+        in_gallery = _shared(probes, gallery, ["#take"], protocol)
+        faults["Test video that overlaps or adjoins its person's training or rated video"] = _where(trained_on)
+        faults["Probe video that overlaps or adjoins its person's gallery video"] = _where(in_gallery)
     if any(faults.values()):
         lines = "\n  "
         raise InputError(
@@ -40,40 +54,54 @@ def check_data(manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame) 
                 if found
             )
         )
-    rows: list[tuple[str, int | None, str]] = [(check, len(found), "passed") for check, found in faults.items()]
-    rows.append(("Probes in their gallery's outfit", *_same_outfit(probes, gallery, protocol)))
-    return pd.DataFrame(rows, columns=["check", "found", "outcome"]).astype({"found": "Int64"})
+    passed: list[tuple[str, int | None, str]] = [(check, len(found), "passed") for check, found in faults.items()]
+    passed.append(("Probes in their gallery's outfit", *_same_outfit(probes, enrolled, protocol)))
+    return pd.DataFrame(passed, columns=["check", "found", "outcome"]).astype({"found": "Int64"})
 
 
-def _where(rows: pd.DataFrame) -> list[str]:
-    return [f"{row.source}, row {row.line}: {row.id}" for row in rows.itertuples()]
+def _where(rows: pd.DataFrame, what: str = "id") -> list[str]:
+    return [f"{source}, row {line}: {text}" for source, line, text in rows[["source", "line", what]].to_numpy()]
 
 
-def _unreadable(rows: pd.DataFrame) -> list[str]:
-    problems = []
-    each = zip(rows["source"], rows["line"], rows["path"], boxes(rows), strict=True)
-    for source, line, path, box in tqdm(each, total=len(rows), desc="Checking", unit=" pictures", delay=2):
+def _examined(*tables: pd.DataFrame) -> pd.DataFrame:
+    """All rows, with `digest`, `problem`, and a `#take` shared by one person's parts of a video that run together."""
+    rows = pd.concat([t if "digest" in t else t.assign(digest=digests(t)) for t in tables], ignore_index=True)
+    found = pd.DataFrame(each_row(_opened, rows, "Checking"), columns=["problem", "first", "last"])
+    video, file = found["first"] >= 0, rows["digest"].str[:32]
+    parts = found.assign(own=rows[video].groupby([file[video], "name"]).ngroup())[video].sort_values(["own", "first"])
+    reached = parts.groupby("own")["last"].cummax().groupby(parts["own"]).shift()
+    digest = rows["digest"].where(video, file).where(file != "")
+    rows["#take"] = (~(parts["first"] <= reached + 1)).cumsum()
+    return rows.assign(digest=digest, problem=found["problem"])
+
+
+def _opened(rows: pd.DataFrame) -> Iterator[tuple[str, int, int]]:
+    """What is wrong with each row's files, and a video's first and last frame; else -1."""
+    for row, box, video in zip(rows.itertuples(), boxes(rows), is_video(rows["path"]), strict=True):
+        problems = [f"{f} is missing." for f in (row.mask, row.boxes) if isinstance(f, str) and not Path(f).is_file()]
+        frames = [-1]
         try:
-            cut_out(path, box)
+            if video:
+                frames = list(frames_of(row.path, start=row.start, stop=row.stop, unit=row.unit)[[0, -1]])
+            else:
+                cut_out(row.path, box)
         except InputError as error:
-            problems.append(f"{source}, row {line}: {error}")
-    return problems
+            problems.insert(0, str(error))
+        yield " ".join(problems), frames[0], frames[-1]
 
 
 def _shared(probes: pd.DataFrame, gallery: pd.DataFrame, columns: list[str], protocol: Protocol) -> pd.DataFrame:
     """The probe rows that agree in `columns` with a gallery row which the protocol does not ignore."""
-    compared = list(dict.fromkeys([*columns, "identity", *protocol.exclude, *protocol.require]))
-    entries = gallery[compared].dropna(subset=columns).drop_duplicates().add_prefix("gallery ")
-    pairs = probes.reset_index(names="probe row").merge(
-        entries, left_on=columns, right_on=[f"gallery {column}" for column in columns]
-    )
-    ignored = pd.Series(False, pairs.index)
-    for column in protocol.exclude:
-        ignored |= pairs[column] == pairs[f"gallery {column}"]
-    for column in protocol.require:
-        ignored |= pairs[column] != pairs[f"gallery {column}"]
-    ignored &= pairs["identity"] == pairs["gallery identity"]
-    return probes.loc[pairs.loc[~ignored, "probe row"].unique()]
+    probes = probes[probes[columns[0]].isin(gallery[columns[0]])]
+
+    def agreeing(*others: str) -> pd.Series:
+        keys = list(dict.fromkeys([*columns, *others]))
+        return probes[keys].join(gallery.groupby(keys, sort=False).size().rename("#"), on=keys)["#"].fillna(0)
+
+    # Pairs are counted and never listed. Those that share no `exclude` column come by inclusion and exclusion.
+    subsets = [some for size in range(len(protocol.exclude) + 1) for some in combinations(protocol.exclude, size)]
+    own = sum((-1) ** len(some) * agreeing("identity", *protocol.require, *some) for some in subsets)
+    return probes[agreeing() - agreeing("identity") + own > 0]
 
 
 def _same_outfit(probes: pd.DataFrame, gallery: pd.DataFrame, protocol: Protocol) -> tuple[int | None, str]:

@@ -1,8 +1,12 @@
-"""The manifest: one row a picture. In memory its paths are absolute and its card is `attrs["card"]`."""
+"""The manifest: one row a picture or video. In memory its paths are absolute and its card is `attrs["card"]`."""
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,12 +14,15 @@ import yaml
 
 from bodylib.data.cards import card_path, protocol_of, read_card
 from bodylib.data.conditions import conditions
+from bodylib.data.video import is_video
 from bodylib.errors import InputError, listing
 from bodylib.files import replacing
-from bodylib.tables import flags, numbers, read_table, write_table
+from bodylib.tables import MAX_BYTES, flags, numbers, read_table, write_table
 
 BOX = ["x", "y", "width", "height"]
 FILES = ["path", "mask", "boxes"]
+MAX_ROWS = 10_000_000
+_STRAY = r"(?i)(?:^|[/\\])(?:thumbs\.db|desktop\.ini|\.ds_store|\._[^/\\]*)$"
 
 
 def read_manifest(path: str | Path, *, root: str | Path | None = None) -> pd.DataFrame:
@@ -25,18 +32,30 @@ def read_manifest(path: str | Path, *, root: str | Path | None = None) -> pd.Dat
 
 def _read(path: Path, root: str | Path | None = None) -> pd.DataFrame:
     """The manifest, indexed by line number."""
+    with suppress(OSError), path.open("rb") as file:  # read_table words the errors, and refuses too many bytes
+        if path.stat().st_size <= MAX_BYTES and next(islice(file, MAX_ROWS + 1, None), None):
+            raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows for a manifest.")
     table = read_table(path, required=["path", "identity"])
+    table = table[~table["path"].str.contains(_STRAY)]
     card = {"dataset": path.stem} | read_card(card_path(path))
-    start = Path(root or path.parent / str(card.get("root", ""))).resolve()
+    home = str(root or card.get("root", "")).replace("\\", "/")
+    start = str(Path(root or path.parent / home).resolve())
 
     def refuse(bad: pd.Series, problem: str) -> None:
         if bad.any():
             raise InputError(f"{path}, row {listing(table.index[bad])}: {problem}.")
 
     if table.empty:
-        raise InputError(f"{path} has a header and no rows.")
+        raise InputError(f"{path} lists no pictures or videos.")
     for column in ("path", "identity"):
         refuse(table[column] == "", f"{column} is empty")
+    names = table["identity"].drop_duplicates()
+    alike = names[folded(names).duplicated(keep=False)]
+    refuse(
+        table.index.to_series().isin(alike.index),
+        f"the identities {listing([repr(name) for name in alike])} differ only in letter case or spacing. "
+        "Spell each person's name one way, and give different people different names",
+    )
     for column, allowed in {"split": ["train", "gallery", "probe"], "platform": ["ground", "uav", ""]}.items():
         if column in table:
             table[column] = table[column].str.lower()
@@ -50,15 +69,47 @@ def _read(path: Path, root: str | Path | None = None) -> pd.DataFrame:
         refuse(box.isna().any(axis=1) & box[["x", "y"]].notna().any(axis=1), "a box needs x, y, width and height")
         refuse((box[["width", "height"]] < 1).any(axis=1), "a box is at least one pixel wide and high")
     table["distractor"] = flags(table, "distractor", path) if "distractor" in table else False
+    if "failed" in table:
+        table["failed"] = flags(table, "failed", path)
+    video = is_video(table["path"])
+    if "frame" in table:
+        refuse(video & table["frame"].notna(), "frame is for pictures. Give the part of a video as start and stop")
+    if {"start", "stop"} & set(table):
+        if "unit" in table:
+            table["unit"] = table["unit"].mask(video, table["unit"].str.lower())
+            refuse(video & ~table["unit"].isin(["frames", "seconds", ""]), "unit must be frames, seconds or empty")
+        part = table.reindex(columns=["start", "stop"]).where(video, axis=0)
+        fraction = (part % 1 > 0).any(axis=1) & (table.get("unit") != "seconds")
+        refuse(fraction, "start and stop are whole frame numbers. If they are times, write seconds in a unit column")
+        refuse((part < 0).any(axis=1), "start or stop is negative. Count from 0, and leave stop empty for the end")
+        refuse(part["stop"] <= part["start"].fillna(0), "stop must be after start, or empty. It is not a length")
     table = table.replace("", np.nan)
     for column in table.columns.intersection(FILES):
-        table[column] = table[column].map(
-            lambda name: os.path.normpath(os.path.join(start, name.replace("\\", "/"))),  # noqa: PTH118
-            na_action="ignore",
+        written = table[column].str.replace("\\", "/")
+        refuse(
+            (written.str.match("[A-Za-z]:/") | (home[1:3] == ":/")) & (os.name != "nt"),
+            f"{column} or the card's root starts with a Windows drive letter, and this is not Windows. "
+            "Write paths relative to the dataset's folder, and give that folder as the card's root",
         )
+        table[column] = written.map(partial(_on_disk, start), na_action="ignore")
     table = _with_conditions(table)
     table.attrs["card"] = card
     return table
+
+
+def _on_disk(folder: str, name: str) -> str:
+    """The absolute path, with its accents as the disk has them: macOS stores é as e and an accent."""
+    path = os.path.normpath(os.path.join(folder, name))  # noqa: PTH118
+    if path.isascii() or os.path.lexists(path):
+        return path
+    folder, name = os.path.split(path)
+    forms = [str(Path(_on_disk(folder, ""), form)) for form in (name, normalize("NFC", name), normalize("NFD", name))]
+    return next(filter(os.path.lexists, forms), path)
+
+
+def folded(names: pd.Series) -> pd.Series:
+    """Names without their letter case or spaces."""
+    return names.str.casefold().str.replace(r"\s", "", regex=True)
 
 
 def _with_conditions(table: pd.DataFrame) -> pd.DataFrame:
@@ -71,8 +122,9 @@ def write_manifest(manifest: pd.DataFrame, path: str | Path) -> None:
     path = Path(path)
     card = dict(manifest.attrs["card"])
     root = card["root"]
+    start = str(Path(root)).rstrip(os.sep) + os.sep
     relative = {
-        column: manifest[column].map(lambda name: Path(name).relative_to(root).as_posix(), na_action="ignore")
+        column: manifest[column].astype("str").str.removeprefix(start).str.replace(os.sep, "/")
         for column in manifest.columns.intersection(FILES)
     }
     write_table(manifest.assign(**relative), path)
@@ -86,8 +138,8 @@ def join_manifests(paths: Sequence[str | Path], *, protocol: str = "") -> pd.Dat
     """One or more manifests as the study's table, with five more columns.
 
     `source` and `line` say where a row was read, `id` names the picture without its absolute path, and
-    `recording` is shared by the frames of a clip. `name` is the identity as written: where two sources
-    use one name, `identity` becomes `source/name`, so that they stay two people.
+    `recording` is shared by the frames of a clip, and equals `id` only for a still. `name` is the identity as
+    written: where two sources use one name, `identity` becomes `source/name`, so that they stay two people.
     """
     tables = [_read(Path(path)) for path in paths]
     cards = [table.attrs.pop("card") for table in tables]
@@ -100,6 +152,8 @@ def join_manifests(paths: Sequence[str | Path], *, protocol: str = "") -> pd.Dat
     joined = pd.concat([_named(*each) for each in zip(tables, sources, prefixes, strict=True)], ignore_index=True)
     shared = joined.groupby("name")["source"].transform("nunique") > 1
     joined["identity"] = joined["name"].mask(shared, joined["source"] + "/" + joined["name"])
+    if "failed" in joined:
+        joined["failed"] = joined["failed"].eq(True)
     joined = _with_conditions(joined)
     joined.attrs["card"] = {
         "dataset": "+".join(dict.fromkeys(str(card["dataset"]) for card in cards)),
@@ -112,13 +166,21 @@ def join_manifests(paths: Sequence[str | Path], *, protocol: str = "") -> pd.Dat
 def _named(table: pd.DataFrame, source: str, prefix: str) -> pd.DataFrame:
     ours = ["source", "line", "id", "recording", "name", "digest"]
     table = table.rename(columns={column: f"own_{column}" for column in ours})
-    folder = Path(os.path.commonpath([table["path"].min(), table["path"].max()]))
-    start = folder.parent if table["path"].nunique() == 1 else folder
-    ids = prefix + table["path"].str[len(str(start)) :].str.replace("\\", "/").str.lstrip("/")
+    paths, video = table["path"].str.normalize("NFC"), is_video(table["path"])
+    first, last = paths.min(), paths.max()
+    start = Path(first).parent if first == last else os.path.commonpath([first, last])
+    ids = prefix + paths.str[len(str(start)) :].str.replace("\\", "/").str.lstrip("/")
+    ids[video] += [
+        "" if np.isnan([low, high]).all() else f"#{low:.12g}-{high:.12g}{'s' * (unit == 'seconds')}".replace("nan", "")
+        for low, high, unit in table[video].reindex(columns=["start", "stop", "unit"]).itertuples(index=False)
+    ]
     if "x" in table and "y" in table:  # one scene can hold several people
         corner = "@" + table["x"].astype(str) + "," + table["y"].astype(str)
         ids = ids.mask(table["x"].notna(), ids + corner)
-    recording = ids
+    if "boxes" in table:
+        ids = ids.mask(table["boxes"].notna(), ids + "@" + table["identity"])
+    recording = ids.mask(video, prefix + table["identity"] + "/" + ids.str.removeprefix(prefix))
     if "clip" in table:
-        recording = ids.mask(table["clip"].notna(), prefix + table["identity"] + "/" + table["clip"].astype(str))
+        clip = prefix + table["identity"] + "/" + table["clip"].astype(str)
+        recording = recording.mask(table["clip"].notna(), clip)
     return table.assign(source=source, line=table.index, id=ids, recording=recording, name=table["identity"])

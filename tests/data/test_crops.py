@@ -1,9 +1,11 @@
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from bodylib.data.crops import PADDING, fit_into
+from bodylib.data.crops import PADDING, digests, fit_into, write_crops
 from bodylib.errors import InputError
 from bodylib.study.stages import load_crops
 
@@ -38,3 +40,39 @@ def test_crops_are_decoded_once_and_again_when_a_picture_changes(tmp_path):
     assert load_crops(rows, (32, 16)).filename == first.filename
     Image.new("RGB", (16, 32)).save(tmp_path / "a.bmp")
     assert not load_crops(rows, (32, 16)).any()
+
+
+def test_a_stretched_crop_has_no_padding(tmp_path):
+    square = Image.new("RGB", (50, 50))
+    square.paste(RED, (0, 0, 50, 25))
+    square.save(tmp_path / "a.png")
+    write_crops(tmp_path, rows=pd.DataFrame({"path": [str(tmp_path / "a.png")]}), size=(32, 16), stretch=True)
+    crop = np.load(tmp_path / "crops.npy")[0]
+    assert crop.shape == (32, 16, 3) and (crop[:15] == RED).all() and not crop[17:].any()
+
+
+@pytest.mark.parametrize("repeats", [1, 5001], ids=["threads", "processes"])
+def test_a_pictures_digest_is_of_its_bytes_and_box(tmp_path, repeats):
+    for name in "ab":
+        (tmp_path / name).write_text(name)
+    rows = pd.DataFrame({"path": [str(tmp_path / name) for name in "baxb"], "x": [np.nan, np.nan, np.nan, 1]})
+    rows = pd.concat([rows.assign(y=2, width=3, height=4)] * repeats)
+    b, a, boxed = (
+        hashlib.sha256(data + np.array(box, float).tobytes()).hexdigest()[:32]
+        for data, box in [(b"b", [np.nan] * 4), (b"a", [np.nan] * 4), (b"b", [1, 2, 3, 4])]
+    )
+    assert digests(rows) == [b, a, "", boxed] * repeats
+    assert digests(rows[:0]) == []
+
+
+def test_a_video_is_hashed_once_and_its_digests_follow_part_and_sidecar(tmp_path, monkeypatch):
+    video, sidecar, read, file_digest = tmp_path / "v.mp4", tmp_path / "v.xml", [], hashlib.file_digest
+    video.write_text("frames")
+    sidecar.write_text("boxes")
+    monkeypatch.setattr(hashlib, "file_digest", lambda file, kind: read.append(file.name) or file_digest(file, kind))
+    rows = pd.DataFrame({"path": str(video), "start": [0, 5, 5], "unit": ["frames", "frames", "seconds"]})
+    before = digests(rows.assign(boxes=str(sidecar)))
+    assert sorted(read) == [str(video), str(sidecar)]
+    sidecar.write_text("other boxes")
+    found = before + digests(rows.assign(boxes=str(sidecar)))
+    assert len(set(found)) == 6 and {digest[:32] for digest in found} == {hashlib.sha256(b"frames").hexdigest()[:32]}

@@ -1,9 +1,14 @@
+import os
+from pathlib import Path
+from unicodedata import normalize
+
 import pandas as pd
 import pytest
 
 from bodylib import read_manifest
 from bodylib.data.cards import Protocol, protocol_of
-from bodylib.data.manifest import join_manifests
+from bodylib.data.frames import every_nth_frame, spread_frames
+from bodylib.data.manifest import join_manifests, write_manifest
 from bodylib.errors import InputError
 
 
@@ -84,3 +89,99 @@ def test_joined_manifests_keep_their_people_and_clips_apart(tmp_path):
     assert list(joined["id"]) == ["a/1.jpg", "a/2.jpg", "a/3.jpg", "b/1.jpg"]
     assert list(joined["recording"].factorize()[0]) == [0, 0, 1, 2]
     assert joined["own_id"][0] == "mine"
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1.5,9,", "whole frame numbers. If they are times, write seconds"),
+        ("0,2.5,Frames", "whole frame numbers"),
+        ("0,-1,", "negative"),
+        ("5,5,", "stop must be after start"),
+        (",0,seconds", "stop must be after start"),
+        ("0,5,ms", "unit must be frames, seconds or empty"),
+    ],
+)
+def test_a_bad_part_of_a_video_is_named(tmp_path, row, message):
+    with pytest.raises(InputError, match=f"m.csv, row 3: .*{message}"):
+        read_manifest(write(tmp_path, f"path,identity,start,stop,unit\na.mp4,1,0.5,,Seconds\na.mp4,1,{row}\n"))
+
+
+def test_a_unit_that_is_not_of_a_videos_part_is_left_alone(tmp_path):
+    assert read_manifest(write(tmp_path, "path,identity,unit\na.mp4,1,Ward B\n"))["unit"][0] == "Ward B"
+    assert read_manifest(write(tmp_path, "path,identity,start,unit\na.jpg,1,-0.5,Ward B\n"))["unit"][0] == "Ward B"
+
+
+def test_a_video_takes_no_frame_number(tmp_path):
+    with pytest.raises(InputError, match="row 2: frame is for pictures"):
+        read_manifest(write(tmp_path, "path,identity,frame\na.mp4,1,12\n"))
+
+
+def test_each_part_of_a_video_is_a_recording(tmp_path):
+    rows = ["v.mp4,a,,,,", "v.mp4,a,0,10,,", "v.mp4,a,0,10,seconds,", "v.mp4,a,1234567,,,", "v.mp4,b,,,,s\\b.xml"]
+    joined = join_manifests([write(tmp_path, "\n".join(["path,identity,start,stop,unit,boxes", *rows, "p.jpg,a,,,,"]))])
+    assert list(joined["id"]) == ["v.mp4", "v.mp4#0-10", "v.mp4#0-10s", "v.mp4#1234567-", "v.mp4@b", "p.jpg"]
+    assert joined["recording"].is_unique
+    assert list(joined["recording"] == joined["id"]) == [False] * 5 + [True]
+    assert joined["boxes"][4] == str(tmp_path / "s" / "b.xml")
+
+
+def test_sampling_loses_no_video_of_a_clip(tmp_path):
+    rows = [f"{n}.{kind},a,{kind}" for kind in ("mp4", "jpg") for n in range(7)]
+    joined = join_manifests([write(tmp_path, "\n".join(["path,identity,clip", *rows]))])
+    assert joined["recording"].nunique() == 2
+    assert every_nth_frame(joined, step=6)["clip"].value_counts().to_dict() == {"mp4": 7, "jpg": 2}
+    assert spread_frames(joined, count=5, seed=0)["clip"].value_counts().to_dict() == {"mp4": 7, "jpg": 5}
+
+
+def test_failed_is_a_flag_in_every_joined_row(tmp_path):
+    a = write(tmp_path, "path,identity,failed\n1.jpg,1,Yes\n2.jpg,1,no\n3.jpg,1,\n", "a.csv")
+    failed = join_manifests([a, write(tmp_path, "path,identity\n4.jpg,2\n", "b.csv")])["failed"]
+    assert failed.dtype == bool and list(failed) == [True, False, False, False]
+
+
+def test_stray_files_are_ignored(tmp_path):
+    text = "path,identity\nThumbs.db,\np\\._a.jpg,1\np/.DS_Store,1\np/a._b.jpg,1\n"
+    assert list(read_manifest(write(tmp_path, text))["path"]) == [str(tmp_path / "p/a._b.jpg")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has drives")
+def test_a_drive_letter_is_named_as_the_cause(tmp_path):
+    with pytest.raises(InputError, match="row 3: path .* Windows drive.* relative"):
+        read_manifest(write(tmp_path, "path,identity\na.jpg,1\nD:\\data\\b.jpg,1\n"))
+    write(tmp_path, "root: D:\\data", "m.yml")
+    with pytest.raises(InputError, match="card's root .* Windows drive"):
+        read_manifest(write(tmp_path, "path,identity\na.jpg,1\n"))
+    assert read_manifest(tmp_path / "m.csv", root=tmp_path)["path"][0] == str(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_accents_match_however_they_are_stored(tmp_path, form):
+    folder = tmp_path / normalize("NFD", "Zoë")
+    folder.mkdir()
+    (folder / normalize("NFC", "é.jpg")).write_text("found")
+    text = normalize(form, "path,identity\nZoë/é.jpg,Zoë\n") + "b.jpg,Zoë\n"
+    joined = join_manifests([write(tmp_path, text)])
+    assert Path(joined["path"][0]).read_text() == "found"
+    assert list(joined["id"]) == ["Zoë/é.jpg", "b.jpg"] and set(joined["identity"]) == {"Zoë"}
+
+
+@pytest.mark.parametrize("other", ["anna lee", "Anna  Lee", "AnnaLee", "Anna\N{NO-BREAK SPACE}Lee"])
+def test_names_that_differ_only_in_case_or_spacing_are_refused(tmp_path, other):
+    with pytest.raises(InputError, match="row 2, 4: the identities 'Anna Lee', .* letter case or spacing"):
+        read_manifest(write(tmp_path, f"path,identity\na.jpg,Anna Lee\nb.jpg,Bo\nc.jpg,{other}\n"))
+
+
+def test_too_many_rows_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("bodylib.data.manifest.MAX_ROWS", 2)
+    assert len(read_manifest(write(tmp_path, "path,identity\n" + "a.jpg,1\n" * 2))) == 2
+    with pytest.raises(InputError, match="m.csv is over the limit of 2 rows"):
+        read_manifest(write(tmp_path, "path,identity\n" + "a.jpg,1\n" * 3))
+
+
+def test_sidecars_are_written_relative_to_the_root(tmp_path):
+    text = "path,identity,mask,boxes,distractor\nv/a.mp4,1,,s/a.xml,False\nv/b.mp4,1,,,False\n"
+    manifest = read_manifest(write(tmp_path, text))
+    manifest.attrs["card"]["root"] = str(tmp_path)
+    write_manifest(manifest, tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text() == text
