@@ -8,7 +8,6 @@ import pandas as pd
 
 from bodylib.data.cards import Protocol
 from bodylib.data.crops import boxes, cut_out, digests, each_row
-from bodylib.data.manifest import folded
 from bodylib.data.video import frames_of, is_video
 from bodylib.errors import InputError, listing
 
@@ -27,7 +26,7 @@ def check_data(manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame) 
     train, seen = manifest.drop(test.index), rows.drop(test.index)
     enrolled = train if protocol.enrolled and gallery.empty else gallery
     unseen = test[~test["distractor"] & (not protocol.enrolled)].drop_duplicates("identity")
-    also_rated = unseen["name"][folded(unseen["name"]).isin(folded(rated["name"].drop_duplicates()))]
+    also_rated = unseen["name"][unseen["name"].str.casefold().isin(rated["name"].str.casefold())]
     faults = {
         "Empty test splits": [name for name, side in {"gallery": enrolled, "probe": probes}.items() if side.empty],
         "Missing or unreadable files": _where(rows[rows["problem"] != ""], "problem"),

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
@@ -43,19 +42,16 @@ def _read(path: Path, root: str | Path | None = None) -> pd.DataFrame:
 
     def refuse(bad: pd.Series, problem: str) -> None:
         if bad.any():
-            raise InputError(f"{path}, row {listing(table.index[bad])}: {problem}.")
+            raise InputError(f"{path}, row {listing(bad.index[bad])}: {problem}.")
 
     if table.empty:
         raise InputError(f"{path} lists no pictures or videos.")
     for column in ("path", "identity"):
         refuse(table[column] == "", f"{column} is empty")
     names = table["identity"].drop_duplicates()
-    alike = names[folded(names).duplicated(keep=False)]
-    refuse(
-        table.index.to_series().isin(alike.index),
-        f"the identities {listing([repr(name) for name in alike])} differ only in letter case or spacing. "
-        "Spell each person's name one way, and give different people different names",
-    )
+    alike = names.str.casefold().str.replace(r"\s", "", regex=True).duplicated(keep=False)
+    advice = "Spell each person's name one way, and give different people different names"
+    refuse(alike, f"{listing(list(map(repr, names[alike])))} differ only in letter case or spacing. {advice}")
     for column, allowed in {"split": ["train", "gallery", "probe"], "platform": ["ground", "uav", ""]}.items():
         if column in table:
             table[column] = table[column].str.lower()
@@ -86,12 +82,10 @@ def _read(path: Path, root: str | Path | None = None) -> pd.DataFrame:
     table = table.replace("", np.nan)
     for column in table.columns.intersection(FILES):
         written = table[column].str.replace("\\", "/")
-        refuse(
-            (written.str.match("[A-Za-z]:/") | (home[1:3] == ":/")) & (os.name != "nt"),
-            f"{column} or the card's root starts with a Windows drive letter, and this is not Windows. "
-            "Write paths relative to the dataset's folder, and give that folder as the card's root",
-        )
-        table[column] = written.map(partial(_on_disk, start), na_action="ignore")
+        drive = (written.str.match("[A-Za-z]:/") | (home[1:3] == ":/")) & (os.name != "nt")
+        advice = "Write paths relative to the dataset's folder, and give that folder here as the card's root"
+        refuse(drive, f"{column} or the card's root is on a Windows drive, and this is not Windows. {advice}")
+        table[column] = written.map(lambda name: _on_disk(start, name), na_action="ignore")
     table = _with_conditions(table)
     table.attrs["card"] = card
     return table
@@ -107,11 +101,6 @@ def _on_disk(folder: str, name: str) -> str:
     return next(filter(os.path.lexists, forms), path)
 
 
-def folded(names: pd.Series) -> pd.Series:
-    """Names without their letter case or spaces."""
-    return names.str.casefold().str.replace(r"\s", "", regex=True)
-
-
 def _with_conditions(table: pd.DataFrame) -> pd.DataFrame:
     found = conditions(table)
     return table if found is None else table.assign(condition=found)
@@ -122,9 +111,8 @@ def write_manifest(manifest: pd.DataFrame, path: str | Path) -> None:
     path = Path(path)
     card = dict(manifest.attrs["card"])
     root = card["root"]
-    start = str(Path(root)).rstrip(os.sep) + os.sep
     relative = {
-        column: manifest[column].astype("str").str.removeprefix(start).str.replace(os.sep, "/")
+        column: manifest[column].astype("str").str.replace(os.sep, "/").str.removeprefix(f"{Path(root).as_posix()}/")
         for column in manifest.columns.intersection(FILES)
     }
     write_table(manifest.assign(**relative), path)
@@ -137,7 +125,7 @@ def write_manifest(manifest: pd.DataFrame, path: str | Path) -> None:
 def join_manifests(paths: Sequence[str | Path], *, protocol: str = "") -> pd.DataFrame:
     """One or more manifests as the study's table, with five more columns.
 
-    `source` and `line` say where a row was read, `id` names the picture without its absolute path, and
+    `source` and `line` say where a row was read, and `id` names the picture or part without its absolute path.
     `recording` is shared by the frames of a clip, and equals `id` only for a still. `name` is the identity as
     written: where two sources use one name, `identity` becomes `source/name`, so that they stay two people.
     """

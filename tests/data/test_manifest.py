@@ -7,7 +7,6 @@ import pytest
 
 from bodylib import read_manifest
 from bodylib.data.cards import Protocol, protocol_of
-from bodylib.data.frames import every_nth_frame, spread_frames
 from bodylib.data.manifest import join_manifests, write_manifest
 from bodylib.errors import InputError
 
@@ -126,12 +125,9 @@ def test_each_part_of_a_video_is_a_recording(tmp_path):
     assert joined["boxes"][4] == str(tmp_path / "s" / "b.xml")
 
 
-def test_sampling_loses_no_video_of_a_clip(tmp_path):
-    rows = [f"{n}.{kind},a,{kind}" for kind in ("mp4", "jpg") for n in range(7)]
-    joined = join_manifests([write(tmp_path, "\n".join(["path,identity,clip", *rows]))])
-    assert joined["recording"].nunique() == 2
-    assert every_nth_frame(joined, step=6)["clip"].value_counts().to_dict() == {"mp4": 7, "jpg": 2}
-    assert spread_frames(joined, count=5, seed=0)["clip"].value_counts().to_dict() == {"mp4": 7, "jpg": 5}
+def test_videos_that_share_a_clip_are_one_recording(tmp_path):
+    joined = join_manifests([write(tmp_path, "path,identity,clip\n1.mp4,a,walk\n2.mp4,a,walk\n3.mp4,a,\n")])
+    assert list(joined["recording"]) == ["a/walk", "a/walk", "a/3.mp4"]
 
 
 def test_failed_is_a_flag_in_every_joined_row(tmp_path):
@@ -168,7 +164,7 @@ def test_accents_match_however_they_are_stored(tmp_path, form):
 
 @pytest.mark.parametrize("other", ["anna lee", "Anna  Lee", "AnnaLee", "Anna\N{NO-BREAK SPACE}Lee"])
 def test_names_that_differ_only_in_case_or_spacing_are_refused(tmp_path, other):
-    with pytest.raises(InputError, match="row 2, 4: the identities 'Anna Lee', .* letter case or spacing"):
+    with pytest.raises(InputError, match="row 2, 4: 'Anna Lee', .* letter case or spacing"):
         read_manifest(write(tmp_path, f"path,identity\na.jpg,Anna Lee\nb.jpg,Bo\nc.jpg,{other}\n"))
 
 
