@@ -1,12 +1,14 @@
-"""Reading and writing the CSV files that users edit: manifests, ratings and scores."""
+"""Reading and writing the tables that users edit: manifests, ratings and scores."""
 
 import csv
 import io
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,24 +17,28 @@ from bodylib.errors import InputError, listing
 from bodylib.files import replacing
 
 MAX_BYTES = 1_000_000_000
+MAX_UNPACKED, MAX_CELLS = 200_000_000, 10_000_000  # of a workbook
 HEADER_LINES = 50
 # Apostrophes count too, or text that starts with '= would lose its own on the way back.
 _FORMULA = re.compile(r"[\s']*[=+\-@]")
-_NUMBER = r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+NUMBER = r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 
 def read_table(path: str | Path, *, required: Sequence[str]) -> pd.DataFrame:
-    """A UTF-8 file with commas, semicolons or tabs as a frame of stripped text, indexed by line number.
+    """An .xlsx workbook, or UTF-8 with commas, semicolons or tabs, as a frame of stripped text indexed by line number.
 
     The header is the first of the top `HEADER_LINES` lines to hold the `required` names; names come out in lower
     case with underscores for spaces. Empty rows, repeats of the header, empty unnamed columns and an unnamed first
     column (the row labels of R and pandas) are left out. Files over `MAX_BYTES` are refused.
     """
-    stream = io.StringIO(_text(path), newline="")
-    top = list(islice(stream, HEADER_LINES))
-    start, delimiter = _find_header(top, required, path)
-    rows = _rows(chain(top[start:], stream), delimiter, start + 1, path)
+    if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
+        rows, delimiter = iter(_workbook_rows(path, required)), ","
+    else:
+        stream = io.StringIO(_text(path), newline="")
+        top = list(islice(stream, HEADER_LINES))
+        start, delimiter = _find_header(top, required, path)
+        rows = _rows(chain(top[start:], stream), delimiter, start + 1, path)
     header_line, header = next(rows)
     names = [_name(cell) for cell in header]
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
@@ -62,7 +68,10 @@ def read_table(path: str | Path, *, required: Sequence[str]) -> pd.DataFrame:
                 f"{path}, row {lines[filled[0]]}: {grid[filled[0], position]!r} is in column {position + 1}, "
                 "which has no name in the header."
             )
-    return pd.DataFrame({name: grid[:, at] for at, name in enumerate(names) if name}, index=lines, dtype=str)
+    table = pd.DataFrame({name: grid[:, at] for at, name in enumerate(names) if name}, index=lines, dtype=str)
+    # An accent is stored in one of two ways, which must not make two people. Paths stay as the disk has them.
+    people = [name for name in table if name.endswith(("identity", "rater"))]
+    return table.assign(**{name: table[name].str.normalize("NFC") for name in people})
 
 
 def numbers(table: pd.DataFrame, column: str, path: str | Path) -> pd.Series:
@@ -73,7 +82,7 @@ def numbers(table: pd.DataFrame, column: str, path: str | Path) -> pd.Series:
     """
     text = table[column].str.replace("\N{MINUS SIGN}", "-", regex=False)
     filled = text != ""
-    _refuse(filled & ~text.str.fullmatch(_NUMBER), table, column, path, "is not a number; write one or leave it empty")
+    _refuse(filled & ~text.str.fullmatch(NUMBER), table, column, path, "is not a number; write one or leave it empty")
     comma = text.str.contains(",", regex=False)
     if comma.any():
         doubtful = text.str.fullmatch(_GROUPED)
@@ -116,7 +125,72 @@ def _text(path: str | Path) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in a spreadsheet).") from error
+        fault = "is an old .xls workbook" if Path(path).suffix.lower() == ".xls" else "is not UTF-8 text"
+        raise InputError(f"{path} {fault}. Save it as UTF-8 ('CSV UTF-8' in a spreadsheet) or as .xlsx.") from error
+
+
+def _workbook_rows(path: str | Path, required: Sequence[str]) -> list[tuple[int, list[str]]]:
+    """As `_rows`, from the header down, for the one visible sheet that has the header."""
+    from openpyxl import load_workbook
+
+    try:
+        with Path(path).open("rb") as file, zipfile.ZipFile(file) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
+                raise InputError(f"{path} unpacks to over the limit of {MAX_UNPACKED:,} bytes. Save it as CSV.")
+            book, found, faults = load_workbook(file, read_only=True, data_only=True, keep_links=False), [], []
+            for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+                sheet.reset_dimensions()  # some programs understate them, which would cut rows off
+                top = [[_cell(cell).replace('"', '""') for cell in row] for row in islice(sheet.rows, HEADER_LINES)]
+                lines = [",".join(f'"{cell}"' for cell in row) for row in top]
+                try:
+                    found.append((sheet, _find_header(lines, required, f"{path}, sheet {sheet.title}")[0] + 1))
+                except InputError as fault:
+                    faults.append(fault)
+            if len(found) != 1:
+                several = f"{path} has the table in sheets {listing([each.title for each, _ in found])}."
+                raise InputError(f"{several} Save each as a file." if found else listing(faults, most=3, separator=" "))
+            return _sheet_rows(*found[0], b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"), path)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever a damaged part makes zip, XML or its own code raise
+        reason = getattr(error, "strerror", None) or "it is damaged, has a password, or is not an .xlsx workbook"
+        raise InputError(f"Cannot read {path}: {reason}.") from error
+
+
+def _sheet_rows(sheet: Any, header: int, uncalculated: bool, path: str | Path) -> list[tuple[int, list[str]]]:
+    from openpyxl.xml.functions import iterparse
+
+    # Streaming, openpyxl gives merged cells and formulas without a result as empty. Only the XML tells them apart.
+    for _, node in iterparse(sheet._get_source()):
+        tag, fault = node.tag.rpartition("}")[2], ""
+        if tag == "mergeCell":
+            fault = "the cells are merged. Unmerge them and fill each"
+        elif tag == "c" and node.get("t") == "e":
+            fault = "the cell holds an error. Mend or empty it"
+        elif tag == "c" and node.find(node.tag[:-1] + "f") is not None:
+            stored = node.findtext(node.tag[:-1] + "v")  # XlsxWriter stores 0 for every formula
+            if (not stored and node.get("t") != "str") or (stored == "0" and uncalculated):
+                fault = "the formula has no stored value. Recalculate and save the workbook in a spreadsheet"
+        elif tag == "row":
+            node.clear()
+        if fault and (line := int(re.findall(r"\d+", cells := node.get("ref") or node.get("r"))[-1])) >= header:
+            raise InputError(f"{path}, row {line} ({cells}): {fault}.")
+    rows, widest = [], 1
+    for line, row in enumerate(sheet.iter_rows(min_row=header), header):
+        if line * (widest := max(widest, len(row))) > MAX_CELLS:
+            raise InputError(f"{path}, row {line}: the sheet is over the limit of {MAX_CELLS:,} cells. Save it as CSV.")
+        if any(texts := [_cell(cell) for cell in row]):
+            rows.append((line, texts))
+    return [(line, texts + [""] * (widest - len(texts))) for line, texts in rows]
+
+
+def _cell(cell: Any) -> str:
+    """Whole numbers have no point, and keep the zeros of a format such as 000. Dates are in ISO form."""
+    value = cell.value
+    if type(value) in (int, float) and value % 1 == 0 and abs(value) < 1e16:
+        return str(int(value)).zfill(0 if cell.number_format.strip("0") else len(cell.number_format))
+    text = "" if value is None else str(value)
+    return text.removesuffix(" 00:00:00") if cell.data_type == "d" else _unescape(text.strip())
 
 
 def _find_header(top: list[str], required: Sequence[str], path: str | Path) -> tuple[int, str]:

@@ -1,6 +1,10 @@
+import zipfile
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 
 from bodylib import tables
 from bodylib.errors import InputError
@@ -125,3 +129,106 @@ def test_text_and_numbers_round_trip(tmp_path):
     table = read_table(tmp_path / "out.csv", required=["@text"])
     assert list(table["@text"]) == text
     np.testing.assert_array_equal(numbers(table, "value", "out.csv"), values)
+
+
+def test_an_accent_has_one_spelling_in_names_but_paths_stay_as_they_are(read):
+    table = read("identity,path\nZoe\u0308,Zoe\u0308.jpg\n")
+    assert table.loc[2].to_list() == ["Zo\u00eb", "Zoe\u0308.jpg"]
+
+
+def workbook(*sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in zip("ABC", sheets, strict=False):
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+@pytest.fixture
+def read_book(tmp_path):
+    def read_book(book, *edits):
+        """Each edit swaps two pieces of XML, to give what programs other than openpyxl write."""
+        book.save(tmp_path / "plain.xlsx")
+        with zipfile.ZipFile(tmp_path / "plain.xlsx") as plain:
+            parts = {name: plain.read(name) for name in plain.namelist()}
+        for old, new in edits:
+            assert any(old in part for part in parts.values())
+            parts = {name: part.replace(old, new) for name, part in parts.items()}
+        with zipfile.ZipFile(tmp_path / "people.XLSX", "w", zipfile.ZIP_DEFLATED) as edited:
+            for name, part in parts.items():
+                edited.writestr(name, part)
+        return read_table(tmp_path / "people.XLSX", required=["identity"])
+
+    return read_book
+
+
+def test_a_sheet_reads_as_its_csv_would(read, read_book):
+    rows = [
+        ['People, "all"'],
+        [],
+        [None, "Identity", "Distance\nM"],
+        [None, "007", 2.5],
+        [],
+        [None, 7],
+        [None, " NA ", 5],
+    ]
+    book = workbook([["Read me"]], rows)
+    book["B"].merge_cells("A1:C1")
+    table = read_book(book, (b"<v>7</v>", b"<v>7.0</v>"), (b'ref="A1:C7"', b'ref="A1:B4"'))
+    pd.testing.assert_frame_equal(table, read("People\n\nidentity,distance_m\n007,2.5\n\n7,\nNA,5\n"))
+
+
+def test_cells_of_every_kind(read_book):
+    cells = [7, 123456789012345, 1e-7, True, datetime(2024, 2, 1), datetime(2024, 2, 1, 9, 30), "'=a", "x\ny", 0]
+    book = workbook([["identity"], *([cell] for cell in cells)])
+    book["A"]["A2"].number_format = "000"
+    expected = ["007", "123456789012345", "1e-07", "True", "2024-02-01", "2024-02-01 09:30:00", "=a", "x\ny", "0"]
+    assert read_book(book)["identity"].to_dict() == dict(enumerate(expected, 2))
+
+
+def test_the_table_must_be_in_one_visible_sheet(read_book):
+    book = workbook([["identity"], ["a"]], [["identity"], ["b"]])
+    with pytest.raises(InputError, match="people.XLSX has the table in sheets A, B"):
+        read_book(book)
+    book["B"].sheet_state = "hidden"
+    assert list(read_book(book)["identity"]) == ["a"]
+    with pytest.raises(InputError, match="sheet A is empty.*sheet B, row 1: no column named identity. Found person"):
+        read_book(workbook([], [["person"], ["a"]]))
+
+
+def test_a_formula_gives_its_stored_value_or_is_refused(read_book):
+    book, unset = workbook([["identity", "x"], ["a", "=1-1"]]), b"<f>1-1</f><v />"
+    calculated = (b' fullCalcOnLoad="1"', b"")
+    assert read_book(book, (unset, b"<f>1-1</f><v>0</v>"), calculated).loc[2, "x"] == "0"
+    assert read_book(book, (b'r="B2"', b'r="B2" t="str"')).loc[2, "x"] == ""
+    for edits in ([], [calculated], [(unset, b"<f>1-1</f><v>0</v>")]):
+        with pytest.raises(InputError, match=r"people.XLSX, row 2 \(B2\): the formula has no stored value"):
+            read_book(book, *edits)
+
+
+def test_merged_cells_and_errors_are_refused(read_book):
+    book = workbook([["identity", "x"], ["a", 1], [None, 2]])
+    book["A"].merge_cells("A2:A3")
+    with pytest.raises(InputError, match=r"row 3 \(A2:A3\): the cells are merged"):
+        read_book(book)
+    with pytest.raises(InputError, match=r"row 2 \(A2\): the cell holds an error"):
+        read_book(workbook([["identity"], ["#N/A"]]))
+
+
+def test_workbooks_past_the_limits(read_book, monkeypatch):
+    book = workbook([["identity"], ["a"]])
+    book["A"]["XFD1000"] = "far"
+    with pytest.raises(InputError, match="row 1000: the sheet is over the limit of 10,000,000 cells"):
+        read_book(book)
+    monkeypatch.setattr(tables, "MAX_UNPACKED", 100_000)
+    with pytest.raises(InputError, match="unpacks to over the limit of 100,000 bytes"):
+        read_book(book, (b"<sheetData>", b"<sheetData>" + b" " * 100_000))
+
+
+@pytest.mark.parametrize(("name", "message"), [("a.xls", "old .xls workbook"), ("a.xlsx", "damaged, has a password")])
+def test_old_and_damaged_workbooks(tmp_path, name, message):
+    (tmp_path / name).write_bytes(bytes.fromhex("d0cf11e0a1b11ae1"))
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read_table(tmp_path / name, required=[])

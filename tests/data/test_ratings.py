@@ -1,7 +1,11 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from bodylib.cohort.raters import draw_raters, simulate_ratings
+from bodylib.cohort.words import WORDS
 from bodylib.data.ratings import average_ratings, read_ratings
 from bodylib.errors import InputError
 
@@ -17,11 +21,26 @@ NA,b,tall,0,
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text):
-        (tmp_path / "ratings.csv").write_text(text, encoding="utf-8")
-        return read_ratings(tmp_path / "ratings.csv")
+    def read(*texts, **options):
+        paths = [tmp_path / name for name in ["ratings.csv", "more.csv"][: len(texts)]]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_text(text, encoding="utf-8")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            ratings = read_ratings(paths if len(paths) > 1 else paths[0], **options)
+        assert [str(warning.message) for warning in caught] == ratings.attrs["notices"]
+        assert str(tmp_path) not in notices(ratings)
+        return ratings
 
     return read
+
+
+def notices(ratings):
+    return " ".join(ratings.attrs["notices"])
+
+
+def tall(*answers):
+    return "identity;rater;tall\n" + "".join(f"p{at};a;{answer}\n" for at, answer in enumerate(answers))
 
 
 @pytest.mark.parametrize("text", [WIDE, LONG])
@@ -69,3 +88,144 @@ def test_a_rater_who_answers_three_times_counts_once():
 def test_bad_files(read, text, message):
     with pytest.raises(InputError, match=f"ratings.csv.*{message}"):
         read(text)
+
+
+def test_the_cohorts_ratings_are_read_whole_and_without_notice(read):
+    truth = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 30)), columns=list(WORDS)).rename("p{}".format)
+    written = simulate_ratings(truth, draw_raters(0), seed=0)
+    ratings = read(written.to_csv(index=False), scale=[], words=[])
+    expected = written.melt(["identity", "rater"], var_name="word", value_name="rating").dropna()
+    assert ratings.to_dict("list") == expected.to_dict("list")
+    assert ratings.attrs == {"notices": []}
+
+
+def test_long_wide_and_excel_files_join(tmp_path):
+    pd.DataFrame({"identity": ["007", 7], "rater": "a", "Tall": [1, 4]}).to_excel(tmp_path / "a.xlsx", index=False)
+    (tmp_path / "b.csv").write_text("identity,rater,word,rating\n007,b,lean,3\n007,b,tall,2\n")
+    means = average_ratings(read_ratings([tmp_path / "a.xlsx", str(tmp_path / "b.csv")]))
+    assert (list(means.index), list(means.columns)) == (["007", "7"], ["tall", "lean"])
+    np.testing.assert_array_equal(means, [[1.5, 3], [4, np.nan]])
+
+
+@pytest.mark.parametrize(
+    ("answers", "scale", "expected"),
+    [
+        (["STRONGLY disagree", "Neither agree nor disagree", "agree."], None, [1, 3, 4]),
+        (["Somewhat disagree", "Neutral", "Strongly agree"], None, [2, 3, 5]),
+        (["Somewhat disagree", "Neutral", "Agree"], None, [3, 4, 6]),
+        (["Applies perfectly", "Does not apply", "Not applicable", "applies somewhat"], None, [3, 1, 2]),
+        (
+            ["4 - Agree", "0=never", "(2) So-so", "Very (5)", "3. Neutral", "-1: no", "1 (low)"],
+            [],
+            [4, 0, 2, 5, 3, -1, 1],
+        ),
+        (["NA", "n/a", "-", "Don’t know", "SKIP", "", "9 - don't know", "Prefer not to say", "2"], None, [2]),
+        (["oui", "Non", "0 - non", "2", "NA"], ["non", "Peut-être", "OUI"], [3, 1, 1, 2]),
+        (["don't know", "yes"], ["no", "Don't know", "yes"], [2, 3]),
+        (["low", "2", "high"], ["low", "2", "3", "high"], [1, 2, 4]),
+        (["\N{MINUS SIGN}3", "2,5", "1,125"], ["-3", "3"], [-3, 2.5, 1.125]),
+    ],
+)
+def test_answers(read, answers, scale, expected):
+    assert list(read(tall(*answers), scale=scale)["rating"]) == expected
+
+
+def test_wording_is_judged_over_all_files_and_its_coding_is_stated(read):
+    ratings = read(tall("agree", "neutral"), "identity,rater,lean\np,b,somewhat agree\n")
+    assert list(ratings["rating"]) == [6, 4, 5]
+    assert "count 1 to 7: strongly disagree, disagree, somewhat disagree" in notices(ratings)
+
+
+@pytest.mark.parametrize(
+    ("answers", "scale", "message"),
+    [
+        (["strongly disagree", "disagree", "agree", "strongly agree"], None, "row 2.*steps.*`scale`"),
+        (["agree", "neutral", "kind of"], None, "^ratings.csv, row 4, column tall: 'kind of'.*`scale`"),
+        (["agree", "neutral", "applies somewhat"], None, "row 4.*`scale`"),
+        (["agree", "neutral", "0"], None, "row 4.*off the scale of 1 to 5"),
+        (["4", "04-May"], None, "row 3.*not a number"),
+        (["4", "2-3"], None, "row 3.*not a number"),
+        (["4", "1,234"], None, "row 3.*ambiguous"),
+        (["agree"], [1, 5], "row 2.*not a number"),
+        (["0", "3", "6"], [1, 5], "ratings.csv, row 2.*ratings.csv, row 4.*off the scale of 1 to 5"),
+        *((["1"], scale, "scale is the lowest") for scale in ([5, 1], [1], "15", ["a", "A"])),
+    ],
+)
+def test_bad_answers(read, answers, scale, message):
+    with pytest.raises(InputError, match=message):
+        read(tall(*answers), scale=scale)
+
+
+@pytest.mark.parametrize("strays", [[55], [99] * 4, [-9], [9], [-1], [11, 22, 33, 44, -99]])
+def test_strays_are_named_and_still_count(read, strays):
+    ratings = read(tall(*strays, *[1, 2, 3, 3, 4, 5] * 2))
+    assert list(ratings["rating"][: len(strays)]) == strays
+    assert f"ratings.csv, row 2, column tall: '{strays[0]}'" in notices(ratings)
+    assert notices(ratings).count("row") == len(strays)
+
+
+@pytest.mark.parametrize(
+    "answers", [[1, 5], [0, 25, 50, 75, 100], range(-3, 4), np.random.default_rng(0).normal(size=500)]
+)
+def test_sound_scales_raise_no_notice(read, answers):
+    assert notices(read(tall(*answers))) == ""
+
+
+def test_files_on_different_scales_are_named(read):
+    ratings = read(tall(*[1, 2, 3, 4, 5] * 20), tall(*[0, 1, 2, 3, 4] * 20).replace(";a;", ";b;"))
+    assert "ratings.csv has 1 to 5" in notices(ratings) and "more.csv has 0 to 4" in notices(ratings)
+
+
+def test_survey_columns_are_left_out_and_named_without_their_content(read):
+    ratings = read(
+        "Timestamp,Email Address,identity,rater,Age,tall,Duration (in seconds),Anything else?,contact,lean,aged\n"
+        "2024-01-02,ann@lab.org,p,a,4,3,2,it was hard to see them,ann@lab.org,,1\n"
+        "2024-01-03,bo@lab.org,,,5,,1,,,,\n"
+    )
+    assert ratings[["word", "rating"]].to_numpy().tolist() == [["tall", 3], ["aged", 1]]
+    assert notices(ratings).endswith(
+        ": timestamp, email address, age, duration (in seconds), anything else?, contact, lean."
+    )
+
+
+@pytest.mark.parametrize("other", ["34", "slim"])
+def test_a_column_that_may_be_a_word_needs_words(read, other):
+    text = f"identity,rater,tall,other,age\np,a,3,{other},2\n"
+    with pytest.raises(InputError, match="ratings.csv, row 2, column other.*`words`"):
+        read(text)
+    ratings = read(text, words=["Tall", "age"])
+    assert list(ratings["word"]) == ["tall", "age"] and notices(ratings).endswith(": other.")
+
+
+def test_words_choose_among_long_rows_and_must_exist(read):
+    assert notices(read(LONG, words=["tall"])).endswith(": broad shoulders, comment.")
+    with pytest.raises(InputError, match="`words` names tal,"):
+        read(LONG, words=["tall", "tal"])
+
+
+@pytest.mark.parametrize("ids", ["", ",".join(['"{""ImportId"":""QID1""}"'] * 6) + "\n"])
+def test_qualtrics_header_rows(read, ids):
+    header = "StartDate,Progress,Finished,identity,rater,tall\nStart Date,Progress,Finished,Who?,You?,How tall?\n"
+    ratings = read(f"{header}{ids}2024-01-02,100,1,p,a,4\n")
+    assert ratings.to_numpy().tolist() == [["p", "a", "tall", 4]]
+    assert f"down to row {3 if ids else 2}" in notices(ratings)
+
+
+def test_a_rater_entered_twice_is_named_and_counts_once(read):
+    ratings = read("identity,rater,tall\np,bo@lab.org,5\np,cy,2\n", "identity,rater,tall\nq,cy,1\np,bo@lab.org,3\n")
+    assert average_ratings(ratings).loc["p", "tall"] == 3
+    assert notices(ratings).endswith(": ratings.csv, row 2 ('(e-mail)' on 'p'); more.csv, row 3 ('(e-mail)' on 'p').")
+
+
+def test_a_file_given_twice_changes_no_mean(read, tmp_path):
+    once = average_ratings(read(WIDE))
+    with pytest.warns(UserWarning, match=r"ratings.csv \(file 1\), row 2 .*ratings.csv \(file 2\), row 2"):
+        twice = average_ratings(read_ratings([tmp_path / "ratings.csv"] * 2))
+    pd.testing.assert_frame_equal(once, twice)
+
+
+@pytest.mark.parametrize(("one", "other"), [("Ann", "ann"), ("Zoë B.", "zoe_b"), ("r-01", "R1")])
+def test_two_spellings_of_a_rater_are_named_and_stay_apart(read, one, other):
+    ratings = read(f"identity,rater,tall\np,{one},1\np,r10,2\nq,{other},3\n")
+    assert list(ratings["rater"]) == [one, "r10", other]
+    assert notices(ratings).endswith(f"ratings.csv, row 2 ('{one}' on 'p'); ratings.csv, row 4 ('{other}' on 'q').")
