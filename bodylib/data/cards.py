@@ -61,7 +61,7 @@ def read_card(path: Path) -> dict[str, Any]:
         return {}
     try:
         card = yaml.safe_load(path.read_bytes()) or {}
-        known = {"dataset", "root", "synthetic", "protocols", "source", "terms", "counts"}
+        known = {"dataset", "root", "synthetic", "protocols", "source", "terms", "layout", "counts", "options"}
         if unknown := sorted(card.keys() - known):
             raise ValueError(f"unknown keys {listing(unknown)}; a card has {listing(sorted(known))}")
         protocol_of(card)

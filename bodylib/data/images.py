@@ -1,6 +1,7 @@
 """Picture files as a viewer shows them: upright, and in 8-bit sRGB."""
 
 import io
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +29,15 @@ def open_image(path: str | Path) -> Image.Image:
         if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,):
             raise InputError(f"{path} is not an 8-bit colour picture: it is {pixels.dtype} of shape {pixels.shape}.")
         return Image.fromarray(pixels)
+    return _decoded(path, _to_rgb)
+
+
+def read_labels(path: str | Path) -> np.ndarray:
+    """(H, W): the numbers in a mask file. Colour conversion would turn a 16-bit mask's 1 into 0."""
+    return np.asarray(_decoded(path, lambda image: image.convert("I")))
+
+
+def _decoded(path: str | Path, convert: Callable[[Image.Image], Image.Image]) -> Image.Image:
     try:
         # Given a path, Pillow maps uncompressed files into memory and keeps them open.
         with Path(path).open("rb") as file:
@@ -35,7 +45,7 @@ def open_image(path: str | Path) -> Image.Image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             ImageOps.exif_transpose(image, in_place=True)
-        return _to_rgb(image)
+        return convert(image)
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} is over the limit of {MAX_PIXELS:,} pixels for a picture.") from error
     except UnidentifiedImageError as error:

@@ -6,6 +6,7 @@ underscores. `labeled.0_2.4_17` is `labeled{3, 1}{18, 5}`. A picture's manifest 
 
 import math
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,18 @@ INSIDE = re.compile(r"(.+\.mat)#([\w.]+\.[0-9_]+)", re.IGNORECASE)
 
 def read_array(file: str, key: str) -> np.ndarray:
     """The array at `key`, with its axes in MATLAB's order."""
+    return _look(file, key, lambda node: _values(node).T)
+
+
+def array_shape(file: str, key: str) -> tuple[int, ...]:
+    """Its shape in MATLAB's order, without reading it. An empty array is stored as a short vector."""
+    return _look(file, key, lambda node: node.shape[::-1])
+
+
+def _look(file: str, key: str, take: Callable[[Any], Any]) -> Any:
     try:
         status = Path(file).stat()
-        return _values(_node(file, (status.st_mtime_ns, status.st_size), key)).T
+        return take(_node(file, (status.st_mtime_ns, status.st_size), key))
     except OSError as error:
         problem = error.strerror if error.errno else "it is cut off, or not a MATLAB v7.3 file"
         raise InputError(f"Cannot read {file}: {problem}.") from error

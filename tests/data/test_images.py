@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from bodylib.data import images
-from bodylib.data.images import open_image, read_image
+from bodylib.data.images import open_image, picture_bytes, read_image
 from bodylib.errors import InputError
 
 NOISE = np.random.default_rng(0).integers(256, size=(40, 30, 3), dtype=np.uint8)
@@ -83,3 +83,10 @@ def test_missing_and_oversized_files(tmp_path, monkeypatch):
 def test_read_image_is_channels_first_bytes(tmp_path):
     Image.fromarray(NOISE).save(tmp_path / "a.png")
     np.testing.assert_array_equal(read_image(tmp_path / "a.png").numpy(), NOISE.transpose(2, 0, 1), strict=True)
+
+
+def test_picture_bytes_of_a_file_whose_name_looks_like_a_key(tmp_path):
+    Image.fromarray(NOISE).save(path := tmp_path / "a.mat#1.png")
+    assert picture_bytes(str(path)) == path.read_bytes()
+    with pytest.raises(InputError, match="b.png"):
+        picture_bytes(str(tmp_path / "b.png"))
