@@ -2,10 +2,20 @@
 
 from bodylib.metrics.claims import judge_claims
 from bodylib.metrics.evaluation import METRICS
-from bodylib.metrics.fusion import compare, fuse
+from bodylib.metrics.fusion import compare, fuse, standardised
 from bodylib.metrics.pairs import check_rules
 from bodylib.metrics.pooling import templates
 from bodylib.metrics.reading import read_scores
 from bodylib.metrics.scores import Scores
 
-__all__ = ["METRICS", "Scores", "check_rules", "compare", "fuse", "judge_claims", "read_scores", "templates"]
+__all__ = [
+    "METRICS",
+    "Scores",
+    "check_rules",
+    "compare",
+    "fuse",
+    "judge_claims",
+    "read_scores",
+    "standardised",
+    "templates",
+]

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,10 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 
 def text(column: pd.Series) -> np.ndarray:
-    """Values as text, "" where missing. 1, 1.0 and "1" become equal; "007" and "7" do not."""
+    """Values as text, "" where missing. 1, 1.0 and "1" become equal, as do two spellings of é; "007" and "7" do not."""
     codes, values = pd.factorize(column)
     words = [str(int(v) if isinstance(v, float | np.floating) and v.is_integer() else v) for v in values]
-    return np.array([*words, ""])[codes]
+    return np.array([normalize("NFC", word) for word in (*words, "")])[codes]
 
 
 def flag(table: pd.DataFrame, column: str) -> np.ndarray:

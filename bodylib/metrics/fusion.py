@@ -14,7 +14,7 @@ from bodylib.metrics.sources import Products, Stored
 def fuse(a: Scores, b: Scores, *, weight: float = 0.5) -> Scores:
     """`weight` times a's scores plus the rest times b's, in a's order. What failed in either has failed in the result.
 
-    Scores are not rescaled first, so the two should be of one kind, such as cosines.
+    Scores are not rescaled first, so the two should be of one kind, such as cosines, or `standardised`.
 
     >>> probes, gallery = pd.DataFrame({"identity": ["a"]}), pd.DataFrame({"identity": ["a", "b"]})
     >>> fuse(Scores([[1, 0]], probes, gallery), Scores([[0, 0.5]], probes, gallery)).matrix.tolist()
@@ -38,6 +38,25 @@ def fuse(a: Scores, b: Scores, *, weight: float = 0.5) -> Scores:
     for (span, ours), (_, theirs) in zip(first.blocks(), second.blocks(), strict=True):
         matrix[span] = weight * ours.astype(np.float64) + (1 - weight) * theirs.astype(np.float64)
     return Scores._of(Stored(matrix, np.arange(len(matrix))), probes, gallery, a.exclude, a.require)
+
+
+def standardised(scores: Scores) -> Scores:
+    """Z-scores over all the pairs that did not fail. No identity is looked at."""
+    source, moments = scores._source, []
+    usable, entries = ~flag(scores.probes, "failed"), ~flag(scores.gallery, "failed")
+    for span, block in source.blocks():
+        if (values := block[usable[span]][:, entries].astype(np.float64)).size:
+            moments.append((values.size, values.mean(), values.var()))
+    sizes, means, variances = np.array(moments or [(1, 0, 0)]).T
+    mean = np.average(means, weights=sizes)
+    spread = np.sqrt(np.average(variances + (means - mean) ** 2, weights=sizes)) or np.float64(1)
+    if isinstance(source, Products):  # one more feature carries the shift, so that no matrix is built
+        left = np.pad(source.probes, ((0, 0), (0, 1)), constant_values=-mean) / spread
+        source = Products(left.astype(np.float32), np.pad(source.gallery, ((0, 0), (0, 1)), constant_values=1))
+    else:
+        matrix = np.vstack([((block - mean) / spread).astype(np.float32) for _, block in source.blocks()])
+        source = Stored(matrix, np.arange(len(matrix)))
+    return Scores._of(source, scores.probes, scores.gallery, scores.exclude, scores.require)
 
 
 def compare(
@@ -73,6 +92,8 @@ def compare(
 
 def aligned(a: Scores, b: Scores) -> Scores:
     """`b` in a's order, matched by `id` where both have it. The two must agree on who is whose mate."""
+    if a.probes.empty or b.probes.empty:
+        raise InputError("Lists of scores name no probes, so they cannot be paired")
     if (set(a.exclude), set(a.require)) != (set(b.exclude), set(b.require)):
         raise InputError(f"The two sets of scores follow different rules: {a} and {b}")
     rows, columns = _order(a.probes, b.probes, "probes"), _order(a.gallery, b.gallery, "gallery entries")
@@ -86,13 +107,14 @@ def aligned(a: Scores, b: Scores) -> Scores:
 
 
 def _order(ours: pd.DataFrame, theirs: pd.DataFrame, side: str) -> np.ndarray:
-    if len(ours) != len(theirs):
-        raise InputError(f"The two sets of scores have {len(ours):,} and {len(theirs):,} {side}")
-    order = np.arange(len(ours))
+    order, sizes = np.arange(len(ours)), f"The two sets of scores have {len(ours):,} and {len(theirs):,} {side}"
     if "id" in ours and "id" in theirs:
-        order = pd.Index(text(theirs["id"])).get_indexer(text(ours["id"]))
-        if (order < 0).any():
-            raise InputError(f"Only one set of scores has the {side} {names(ours, order < 0)}")
+        first, second = pd.Index(text(ours["id"])), pd.Index(text(theirs["id"]))
+        if lone := list(first.symmetric_difference(second)):
+            raise InputError(f"{sizes}. Only one set of scores has the {side} {listing(lone)}")
+        order = second.get_indexer(first)
+    if len(ours) != len(theirs):
+        raise InputError(sizes)
     differs = text(ours["identity"]) != text(theirs["identity"])[order]
     differs |= flag(ours, "distractor") != flag(theirs, "distractor")[order]
     if differs.any():

@@ -1,64 +1,143 @@
-"""Reading scores: a stored .npz, or a CSV with one row a pair."""
+"""Reading scores, ours or another system's. docs/evaluate.md describes the files."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError, listing
-from bodylib.metrics import archive
+from bodylib.metrics import archive, arrays, plain
 from bodylib.metrics.columns import flag
+from bodylib.metrics.lists import ScoreLists
+from bodylib.metrics.mistakes import check_plausible
 from bodylib.metrics.pairs import check_rules
 from bodylib.metrics.scores import Scores
 from bodylib.metrics.sources import Products, Stored
 from bodylib.tables import flags, numbers, read_table
 
+File = str | Path | None
 
-def read_scores(path: str | Path, *, exclude: Sequence[str] = (), require: Sequence[str] = ()) -> Scores:
-    """Read what `Scores.save` wrote, or a CSV of probe, probe_identity, gallery, gallery_identity and score.
 
-    The CSV lists every pair once. Its other `probe_*` and `gallery_*` columns are kept, without the prefix.
-    `exclude` and `require`, if either is given, replace the stored rules.
+def read_scores(
+    path: str | Path,
+    *,
+    exclude: Sequence[str] = (),
+    require: Sequence[str] = (),
+    probes: File = None,
+    gallery: File = None,
+    gallery_vectors: File = None,
+    rows: str | None = None,
+    non_mated: File = None,
+    true_pairs: File = None,
+    distances: bool = False,
+    insist: bool = False,
+) -> Scores:
+    """Read what `Scores.save` wrote, or a table of probe, probe_identity, gallery, gallery_identity and score.
+
+    The table lists every pair once. Its other `probe_*` and `gallery_*` columns are kept, without the prefix.
+    With `probes` and `gallery` tables, `path` is a matrix whose `rows` are "probes" or "gallery", or else the
+    probes' embeddings, to go with `gallery_vectors`. With `non_mated` it lists the mated scores, and with
+    `true_pairs` it has PyEER's lines of probe, gallery and score.
+
+    `distances` are negated. Other systems' scores that look reversed or self-compared are refused, unless you
+    `insist`. `exclude` and `require`, if either is given, replace the stored rules.
     """
     path = Path(path)
-    source, probes, gallery, *rules = _read_npz(path) if path.suffix.lower() == ".npz" else _read_csv(path)
+    held = arrays.load(path, names_only=True)
+    stored, tabled = "header" in held, any((probes, gallery, gallery_vectors, rows))
+    if non_mated or "non_mated" in held:
+        _unused(path, tabled or true_pairs or exclude or require, "a list of scores takes no tables, pairs or rules")
+        scores: Scores = _read_lists(path, Path(non_mated or path), distances)
+    elif stored:
+        _unused(path, tabled or true_pairs or distances, "stored scores take no tables, pairs or --distances")
+        scores = _read_npz(path)
+    elif held:
+        _unused(path, true_pairs, "--true-pairs goes with a text file")
+        held = arrays.load(path)
+        with _naming(path):
+            if gallery_vectors:
+                other = arrays.load(Path(gallery_vectors))
+                held["gallery_vectors"] = other.get("gallery_vectors", other.get("arr_0", np.empty(0)))
+            sides = arrays.side_table(held, "probe", probes), arrays.side_table(held, "gallery", gallery)
+            scores = arrays.from_arrays(held, *sides, rows=rows, distances=distances)
+    else:
+        _unused(path, tabled, "tables of probes and gallery entries go with an .npy or .npz")
+        scores = _read_pairs(path, true_pairs, distances)
+    if exclude or require:
+        with _naming(path):
+            check_rules(scores.probes, scores.gallery, exclude=exclude, require=require)
+            scores = Scores._of(scores._source, scores.probes, scores.gallery, exclude, require)
+    if not insist and not stored:
+        check_plausible(scores, path)
+    return scores
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        if exclude or require:
-            check_rules(probes, gallery, exclude=exclude, require=require)
-            rules = [exclude, require]
-        return Scores._of(source, probes, gallery, *rules)
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-_Parts = tuple[Stored | Products, pd.DataFrame, pd.DataFrame, Sequence[str], Sequence[str]]
+def _unused(path: Path, given: object, reason: str) -> None:
+    if given:
+        raise InputError(f"{path}: {reason}. Among several files, write - for one that an option is not meant for")
 
 
-def _read_npz(path: Path) -> _Parts:
-    arrays, probes, gallery, exclude, require = archive.read(path)
+def _read_lists(mated: Path, non_mated: Path, distances: bool) -> ScoreLists:
+    lists = []
+    for name, path in (("mated", mated), ("non_mated", non_mated)):
+        if held := arrays.load(path):
+            with _naming(path):
+                values, named = arrays.numeric(held.get(name, held.get("arr_0", np.empty(0))), 1), False
+                if (broken := np.flatnonzero(~np.isfinite(values))).size:
+                    raise InputError(f"the {name} scores are NaN or infinite at {listing(broken.tolist())}")
+        else:
+            values, named = plain.read_list(path)
+        lists.append(values)
+        distances |= named
+    if (lists[1] % 1 == 0).all() and lists[1].min() >= 0:
+        warnings.warn("The non-mated whole numbers were read as scores, not as PyEER's histogram.", stacklevel=3)
+    return ScoreLists(*lists, distances=distances)
+
+
+def _read_npz(path: Path) -> Scores:
+    held, probes, gallery, exclude, require = archive.read(path)
     source: Stored | Products
-    if "matrix" in arrays:
-        matrix = arrays["matrix"]
+    if "matrix" in held:
+        matrix = held["matrix"]
         source = Stored(matrix, np.arange(len(probes)))
         sound = matrix.shape == (len(probes), len(gallery)) and bool(
             ((np.isfinite(matrix) | flag(gallery, "failed")).all(axis=1) | flag(probes, "failed")).all()
         )
     else:
-        source = Products(arrays["probe_vectors"], arrays["gallery_vectors"])
+        source = Products(held["probe_vectors"], held["gallery_vectors"])
         width = source.probes.shape[-1:]
         sound = (source.probes.shape, source.gallery.shape) == ((len(probes), *width), (len(gallery), *width))
-        sound = sound and all(np.isfinite(vectors).all() for vectors in arrays.values())
+        sound = sound and all(np.isfinite(vectors).all() for vectors in held.values())
     if not sound:
         raise InputError(f"{path}: the scores are not finite, or do not match the probe and gallery tables")
-    return source, probes, gallery, exclude, require
+    with _naming(path):
+        return Scores._of(source, probes, gallery, exclude, require)
 
 
-def _read_csv(path: Path) -> _Parts:
-    table = read_table(path, required=["probe", "probe_identity", "gallery", "gallery_identity", "score"])
+def _read_pairs(path: Path, true_pairs: File, distances: bool) -> Scores:
+    required = ["probe", "probe_identity", "gallery", "gallery_identity"]
+    try:
+        table = plain.read_searches(path, Path(true_pairs)) if true_pairs else read_table(path, required=required)
+    except InputError as error:
+        bare = "no column named probe," in str(error)
+        raise InputError(f"{error}{' Text with no header needs --non-mated or --true-pairs.' * bare}") from None
+    if (kind := "score" if "score" in table else "distance") not in table:
+        raise InputError(f"{path}: no column named score or distance. Found {listing(list(table))}.")
+    table = table.apply(lambda cells: cells if cells.name == kind else cells.str.normalize("NFC"))
     (row, probes), (column, gallery) = _side(table, "probe", path), _side(table, "gallery", path)
     _refuse(path, table, table.duplicated(["probe", "gallery"]).to_numpy(), "repeats an earlier pair")
-    score = numbers(table, "score", path).to_numpy(dtype=np.float32)
+    score = numbers(table, kind, path).to_numpy()
     failed = flag(probes, "failed")[row] | flag(gallery, "failed")[column]
     _refuse(path, table, ~np.isfinite(score) & ~failed, "has no finite score, and is not marked as failed")
     if lacking := len(probes) * len(gallery) - len(table):
@@ -68,9 +147,10 @@ def _read_csv(path: Path) -> _Parts:
             f"{path}, row {table.index[(row == probe).argmax()]}: probe {probes['id'][probe]} has no score for "
             f"{listing(absent)} (missing pairs in all: {lacking:,})"
         )
-    matrix = np.empty((len(probes), len(gallery)), dtype=np.float32)
+    matrix = np.empty((len(probes), len(gallery)))
     matrix[row, column] = score
-    return Stored(matrix, np.arange(len(probes))), probes, gallery, (), ()
+    with _naming(path):
+        return arrays.from_matrix(matrix, probes, gallery, distances=distances or kind == "distance")
 
 
 def _side(table: pd.DataFrame, side: str, path: Path) -> tuple[np.ndarray, pd.DataFrame]:

@@ -1,23 +1,34 @@
 """Several models' results in one table, overall and by condition."""
 
+from collections.abc import Collection
+from itertools import count
+
 import pandas as pd
 
 from bodylib.metrics.columns import groups
 from bodylib.metrics.scores import Scores
 
 
-def by_condition(scores: Scores) -> dict[str, Scores]:
-    """All the probes, then those of each condition if there are several."""
-    parts = list(groups(scores.probes, "condition")) if "condition" in scores.probes else []
-    named = {"unknown" if pd.isna(name) else str(name): scores._group(mask) for name, mask in parts}
-    return {"all": scores} | (named if len(named) > 1 else {})
+def by_condition(scores: Scores, by: str = "condition") -> dict[str, Scores]:
+    """All the probes, then those of each value of the column `by` if there are several."""
+    parts, named = groups(scores.probes, by) if by in scores.probes else [], {"all": scores}
+    for value, mask in parts if len(parts) > 1 else []:
+        named[unused("unknown" if pd.isna(value) else str(value), named)] = scores._group(mask)
+    return named
 
 
-def summarise(models: dict[str, Scores], *, resamples: int, conditions: bool = False) -> pd.DataFrame:
+def unused(name: str, taken: Collection[str]) -> str:
+    """The name, with a number after it if it is taken."""
+    return next(new for n in count(1) if (new := name if n == 1 else f"{name} ({n})") not in taken)
+
+
+def summarise(
+    models: dict[str, Scores], *, resamples: int, conditions: bool = False, by: str = "condition"
+) -> pd.DataFrame:
     """Each model's `summary`, with columns for the model and the condition."""
     tables = [
         part.summary(resamples=resamples).assign(model=model, condition=condition)
         for model, scores in models.items()
-        for condition, part in (by_condition(scores) if conditions else {"all": scores}).items()
+        for condition, part in (by_condition(scores, by) if conditions else {"all": scores}).items()
     ]
     return pd.concat(tables, ignore_index=True)

@@ -51,6 +51,13 @@ def _scan(arguments: argparse.Namespace) -> None:
     print(f"Wrote {out} and its card, {card_path(out).name}: {rows} of {people:,} people.")
 
 
+def _evaluate(arguments: argparse.Namespace) -> None:
+    from bodylib.study.evaluate import evaluate
+
+    folder = evaluate(**{name: value for name, value in vars(arguments).items() if name != "command"})
+    print(f"The report is {folder / 'index.html'}")
+
+
 def _notebooks(arguments: argparse.Namespace) -> None:
     if arguments.folder.exists():
         raise InputError(f"{arguments.folder} exists already. Name a new folder.")
@@ -85,6 +92,34 @@ def main(argv: Sequence[str] | None = None) -> None:
     scan.add_argument("-o", "--out", type=Path, required=True, metavar="MANIFEST")
     scan.add_argument("-p", dest="options", **pairs, help="an option of the dataset's reader")
     scan.add_argument("--force", action="store_true", help="replace an existing manifest and card")
+
+    each = "--probes to --true-pairs take one value for all the files, or one for each, with - for none."
+    judge = commands.add_parser("evaluate", help="report on any system's scores; compare and fuse several", epilog=each)
+    judge.set_defaults(command=_evaluate)
+    judge.add_argument("paths", nargs="+", type=Path, metavar="SCORES", help="a table of pairs, .npy, .npz or text")
+    for option, value, meaning in [
+        ("--probes", "TABLE", "who the probes of a matrix or of embeddings are: identity, id and any other columns"),
+        ("--gallery", "TABLE", "the same for the gallery"),
+        ("--rows", "SIDE", "probes or gallery: what the rows of a square or transposed matrix are"),
+        ("--gallery-vectors", "FILE", "the gallery's embeddings; SCORES are then the probes'"),
+        ("--non-mated", "FILE", "a list of non-mated scores; SCORES then lists the mated ones"),
+        ("--true-pairs", "FILE", "PyEER's mated pairs; SCORES then has lines of probe, gallery and score"),
+        ("--exclude", "COLUMN", "a probe ignores its mates that share this column"),
+        ("--require", "COLUMN", "a probe ignores its mates that differ in this column"),
+    ]:
+        judge.add_argument(option, **several, default=[], metavar=value, help=meaning)
+    judge.add_argument(
+        "--distances",
+        nargs="*",
+        action="extend",
+        type=Path,
+        metavar="SCORES",
+        help="lower is more alike in these files, or in all",
+    )
+    judge.add_argument("--insist", action="store_true", help="accept scores that look reversed or self-compared")
+    judge.add_argument("--by", metavar="COLUMN", help="break results down by this (default: condition, if present)")
+    judge.add_argument("--resamples", type=int, default=1000, metavar="N", help="for intervals (default: 1000)")
+    judge.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/evaluate-NAMES")
 
     copy = commands.add_parser("notebooks", help="copy the notebooks out, to open them in JupyterLab")
     copy.set_defaults(command=_notebooks)

@@ -40,14 +40,16 @@ def write_report(folder: Path) -> None:
 
     ran = [record for record in sound.values() if "left_out" not in record]
     settings = {name: value for record in ran for name, value in record["parameters"].items()}
+    evaluation, data = sound.get(records.EVALUATION), sound.get("00_data", {}).get("data", {}).get("identity", "")
     facts = {
-        "data": sound.get("00_data", {}).get("data", {}),
+        "study": evaluation is None,
+        "title": evaluation["subject"] if evaluation else f"Recognising people by body shape: {data}",
         "profile": settings.get("profile", ""),
         "notes": {topic: text for record in sound.values() for topic, text in record["notes"].items()},
         "departures": pd.DataFrame(
             [
                 [", ".join(cell) if isinstance(cell, list) else str(cell) for cell in row]
-                for row in departures(settings)
+                for row in ([] if evaluation else departures(settings))
             ],
             columns=["setting", "this run", "paper profile"],
         ),

@@ -1,15 +1,12 @@
 """Running the notebooks with papermill, in a copy of the report that takes its place only when all is well."""
 
-import shutil
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import papermill
-from filelock import FileLock, Timeout
 from traitlets.config import Config
 
 from bodylib.errors import InputError, listing
@@ -39,13 +36,13 @@ def run_study(
     overrides = checked(settings or {})
     wanted = {_find(name) for name in names}
     if wanted:
-        wanted |= {notebook for notebook in notebooks() if declared(notebook).keys() & overrides.keys() & PATHS}
+        wanted |= {notebook for notebook in notebooks() if declared(notebook).keys() & overrides.keys() & set(PATHS)}
     if fixed := overrides.keys() & {"run_dir", "profile"}:
         raise InputError(f"Use --out and --profile, not -p {listing(sorted(fixed))}.")
     chosen = read_profile(profile or "quick") | overrides
     folder = (out or _default_folder(chosen, publish)).resolve()
 
-    with _staged(folder, publish) as staging:
+    with records.staged(folder, publish=publish) as staging:
         run = records.read_run(staging)
         run["published"] = False
         earlier = {name: record["parameters"] for name, record in run["notebooks"].items()}
@@ -84,34 +81,6 @@ def _default_folder(settings: dict[str, Any], publish: bool) -> Path:
     name = "-".join([*(Path(path).stem for path in settings.get("data", [])), settings["profile"]])
     folder = Path("reports") / name
     return folder.with_name(f"{name}-local") if records.read_run(folder)["published"] and not publish else folder
-
-
-@contextmanager
-def _staged(folder: Path, publish: bool) -> Iterator[Path]:
-    staging, retired = (folder.with_name(f".{folder.name}.{state}") for state in ("new", "old"))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder.with_name(f".{folder.name}.lock")).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another run is writing {folder}.") from None
-    with lock:
-        if retired.exists() and not folder.exists():  # killed between the two renames below
-            retired.rename(folder)
-        records.check_writable(folder, publish=publish)
-        if Path.cwd().is_relative_to(folder):
-            raise InputError(f"{folder} is replaced when the run ends. Run from outside it.")
-        for leftover in (staging, retired):
-            shutil.rmtree(leftover, ignore_errors=True)
-        try:
-            if folder.exists():
-                shutil.copytree(folder, staging, symlinks=True)
-            yield staging
-            if folder.exists():
-                folder.rename(retired)
-            staging.rename(folder)
-            shutil.rmtree(retired, ignore_errors=True)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
 
 
 def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Curves of identification, verification and learning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,14 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from bodylib.metrics import Scores
 from bodylib.metrics.tables import by_condition
-from bodylib.views.theme import CHANCE, COLOURS, GREY, panels
+from bodylib.views.theme import CHANCE, GREY, colours, panels
 
 
-def _band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str) -> None:
-    axes.plot(curve[x], curve[y], color=COLOURS[model], label=model)
-    axes.fill_between(curve[x], curve["low"], curve["high"], color=COLOURS[model], alpha=0.16, linewidth=0)
+def _band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str, among: Collection[str] = ()) -> None:
+    colour = colours(among or [model])[model]
+    label = f" {model}" if model.startswith("_") else model  # which a legend would leave out
+    axes.plot(curve[x], curve[y], color=colour, label=label)
+    axes.fill_between(curve[x], curve["low"], curve["high"], color=colour, alpha=0.16, linewidth=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
@@ -25,54 +28,66 @@ def _log_percent(axes: Axes, least: float) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _by_condition(models: dict[str, Scores], title: str, draw: Callable[[Axes, dict[str, Scores]], None]) -> Figure:
-    parts = {model: by_condition(scores) for model, scores in models.items()}
-    conditions = next(iter(parts.values()))
+def _legend(figure: Figure) -> dict[str, Any]:
+    """Each label of any panel, once, with chance last."""
+    found = {line.get_label(): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
+    return {"handles": sorted(found.values(), key=lambda line: line.get_label() == "chance")}
+
+
+def _by_condition(models: dict[str, Scores], title: str, by: str, draw: Callable[[Axes, str, Scores], None]) -> Figure:
+    conditions: dict[str, dict[str, Scores]] = {}
+    for model, scores in models.items():
+        for condition, part in by_condition(scores, by).items():
+            conditions.setdefault(condition, {})[model] = part
     figure, all_axes = panels(title, len(conditions), share=True, size=(3.7, 3.1 if len(conditions) > 1 else 4))
-    for axes, (condition, scores) in zip(all_axes, conditions.items(), strict=True):
-        draw(axes, {model: parts[model][condition] for model in models})
-        axes.set(title=f"{condition} ({scores.counts()['mated']:,} mated probes)", ylim=(0, 1.01))
-    spare = len(conditions) > 3 and len(conditions) % 3
-    if spare:
-        figure.legend(*all_axes[0].get_legend_handles_labels(), loc="center", bbox_to_anchor=(0.85, 0.27))
+    for axes, (condition, group) in zip(all_axes, conditions.items(), strict=True):
+        for model, scores in group.items():
+            draw(axes, model, scores)
+        mated, *others = {0 if scores.probes.empty else scores.counts()["mated"] for scores in group.values()}
+        axes.set(title=f"{condition} ({mated:,} mated probes)" if mated and not others else condition, ylim=(0, 1.01))
+    if len(conditions) in (4, 5):
+        figure.legend(**_legend(figure), loc="center", bbox_to_anchor=(0.85, 0.27))
     else:
-        all_axes[0].legend()
+        all_axes[0].legend(**_legend(figure))
     return figure
 
 
-def cmc_figure(models: dict[str, Scores], title: str, *, resamples: int, max_rank: int = 50) -> Figure:
-    def draw(axes: Axes, group: dict[str, Scores]) -> None:
-        for model, scores in group.items():
-            curve = scores.cmc(resamples, max(2, min(max_rank, len(scores.gallery))))
-            _band(axes, curve, "rank", "rate", model)
+def cmc_figure(
+    models: dict[str, Scores], title: str, *, resamples: int, max_rank: int = 50, by: str = "condition"
+) -> Figure:
+    last = max(2, min(max_rank, max(len(scores.gallery) for scores in models.values())))
+
+    def draw(axes: Axes, model: str, scores: Scores) -> None:
+        curve = scores.cmc(resamples, last)
+        _band(axes, curve, "rank", "rate", model, models)
         axes.plot(curve["rank"], curve["chance"], **CHANCE)
-        ticks = [rank for rank in (1, 5, 10, 20, 30, 40, 50) if rank <= len(curve)]
-        axes.set(xlabel="rank", ylabel="mate found", xlim=(1, len(curve)), xticks=ticks)
+        ticks = [rank for rank in (1, 5, 10, 20, 30, 40, 50) if rank <= last]
+        axes.set(xlabel="rank", ylabel="mate found", xlim=(1, last), xticks=ticks)
 
-    return _by_condition(models, title, draw)
+    return _by_condition({model: scores for model, scores in models.items() if len(scores.probes)}, title, by, draw)
 
 
-def roc_figure(models: dict[str, Scores], title: str, *, resamples: int) -> Figure:
-    def draw(axes: Axes, group: dict[str, Scores]) -> None:
-        for model, scores in group.items():
-            _band(axes, scores.roc(resamples), "far", "tar", model)
+def roc_figure(models: dict[str, Scores], title: str, *, resamples: int, by: str = "condition") -> Figure:
+    def draw(axes: Axes, model: str, scores: Scores) -> None:
+        _band(axes, scores.roc(resamples), "far", "tar", model, models)
         rates = np.geomspace(1e-4, 1)
         axes.plot(rates, rates, **CHANCE)
         axes.set(xlabel="false accept rate", ylabel="true accept rate")
         _log_percent(axes, 1e-4)
 
-    return _by_condition(models, title, draw)
+    return _by_condition(models, title, by, draw)
 
 
 def open_set_figure(models: dict[str, Scores], title: str, *, resamples: int) -> Figure:
-    figure, (axes,) = panels(title, size=(6, 3.8))
+    (figure, (axes,)), least = panels(title, size=(6, 3.8)), 0.1
     for model, scores in models.items():
-        curve = scores.open_set(resamples)
-        _band(axes, curve, "fpir", "fnir", model)
-    axes.plot(curve["fpir"], 1 - curve["fpir"] * scores.cmc(max_rank=1)["chance"].item(), **CHANCE)
+        if len(curve := scores.open_set(resamples)):
+            _band(axes, curve, "fpir", "fnir", model, models)
+            axes.plot(curve["fpir"], 1 - curve["fpir"] * scores.cmc(max_rank=1)["chance"].item(), **CHANCE)
+            least = min(least, curve["fpir"].min())
     axes.set(xlabel="strangers accepted (FPIR)", ylabel="mates missed (FNIR)")
-    _log_percent(axes, min(curve["fpir"].min(), 0.1))
-    axes.legend()
+    _log_percent(axes, least)
+    axes.legend(**_legend(figure))
     return figure
 
 
@@ -91,11 +106,11 @@ def sweep_figure(sweep: pd.DataFrame, title: str, *, chosen: float) -> Figure:
 def learning_figure(histories: dict[str, pd.DataFrame], title: str) -> Figure:
     """A panel for each figure in the histories. A large dot marks the chosen epoch."""
     measures = next(iter(histories.values())).columns.drop(["epoch", "seconds", "chosen"])
-    figure, all_axes = panels(title, len(measures))
+    (figure, all_axes), colour = panels(title, len(measures)), colours(histories)
     for axes, measure in zip(all_axes, measures, strict=True):
         for model, history in histories.items():
-            axes.plot(history["epoch"], history[measure], ".-", color=COLOURS[model], label=model)
-            axes.plot(*history.loc[history["chosen"], ["epoch", measure]].iloc[0], "o", color=COLOURS[model], ms=9)
+            axes.plot(history["epoch"], history[measure], ".-", color=colour[model], label=model)
+            axes.plot(*history.loc[history["chosen"], ["epoch", measure]].iloc[0], "o", color=colour[model], ms=9)
         axes.set(title=measure, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if measure.endswith(("mAP", "accuracy")):

@@ -1,0 +1,80 @@
+"""One part of a report, with or without a notebook: its files, figures, tables and results."""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bodylib.files import replacing
+from bodylib.study import records
+from bodylib.study.report import RESULTS, write_report
+from bodylib.tables import write_table
+
+
+class Chapter:
+    """What it writes waits in a scratch folder until `finish`, so one that stops early changes nothing."""
+
+    def __init__(self, notebook: str, title: str, folder: Path, settings: dict[str, Any]) -> None:
+        self.notebook, self.title, self.folder = notebook, title, folder
+        self.record: dict[str, Any] = {"parameters": settings, "read": {}, "notes": {}, "figures": {}}
+        self._scratch = tempfile.TemporaryDirectory()
+        self._results: list[pd.DataFrame] = []
+        self._started = time.perf_counter()
+
+    def write(self, name: str) -> Path:
+        """Where to write one of its files."""
+        path = Path(self._scratch.name) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def files(self) -> dict[str, Path]:
+        """What it has written so far, by name."""
+        scratch = Path(self._scratch.name)
+        return {path.relative_to(scratch).as_posix(): path for path in sorted(scratch.rglob("*")) if path.is_file()}
+
+    def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False, kind: str = "png") -> None:
+        """Keep a figure. Headline figures go on the report's first page."""
+        name = f"figures/{name}.{kind}"
+        figure.savefig(self.write(name), dpi=110)
+        plt.close(figure)
+        self.record["figures"][name] = {"caption": caption, "headline": headline}
+
+    def headline(self, table: pd.DataFrame, caption: str) -> None:
+        """Put a table of text on the report's first page."""
+        flat = table.reset_index().fillna("–").astype(str)
+        self.record.setdefault("tables", {})[caption] = {"columns": list(flat), "data": flat.to_numpy().tolist()}
+
+    def note(self, topic: str, text: str) -> None:
+        """Something that a reader must know before the results. The report opens with these."""
+        self.record["notes"][topic] = text
+
+    def results(self, table: pd.DataFrame) -> None:
+        """Add rows to `results.csv`."""
+        self._results.append(table.assign(notebook=self.notebook).reindex(columns=RESULTS))
+
+    def finish(self, **facts: Any) -> None:
+        """Move the files into the run, and bring the report's first page up to date."""
+        if self._results:
+            rows = pd.concat(self._results).drop_duplicates(RESULTS[:6], keep="last")  # a cell may be run twice
+            write_table(rows.astype({"probes": "Int64", "gallery": "Int64"}), self.write(f"tables/{self.notebook}.csv"))
+        files, run = self.files(), records.read_run(self.folder)
+        records.forget(self.folder, run, self.notebook)
+        records.write_run(self.folder, run)
+        for name, path in files.items():
+            with replacing(self.folder / name) as target:
+                shutil.copyfile(path, target)
+        run["notebooks"][self.notebook] = {
+            "title": self.title,
+            **self.record,
+            "wrote": {name: records.digest(path) for name, path in files.items()},
+            "seconds": round(time.perf_counter() - self._started, 1),
+            **facts,
+            **records.environment(),
+        }
+        records.write_run(self.folder, run)
+        write_report(self.folder)
