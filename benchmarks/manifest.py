@@ -69,7 +69,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         make_pictures(folder / "people", options.rows)
-        make_pictures(folder / "rated", PICTURES)
+        make_pictures(folder / "rated", 2 * PICTURES)
         write_manifest(scan("folders", folder / "rated"), folder / "rated.csv")
         for run in [one_run(folder) for _ in range(options.warm_up + options.repeats)][options.warm_up :]:
             for step, seconds in run.items():
