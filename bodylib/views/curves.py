@@ -14,7 +14,8 @@ from bodylib.metrics.tables import by_condition
 from bodylib.views.theme import CHANCE, GREY, colours, panels
 
 
-def _band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str, among: Collection[str] = ()) -> None:
+def band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str, among: Collection[str] = ()) -> None:
+    """A model's curve and its interval, in the colour that it has `among` the figure's models."""
     colour = colours(among or [model])[model]
     label = f" {model}" if model.startswith("_") else model  # which a legend would leave out
     axes.plot(curve[x], curve[y], color=colour, label=label)
@@ -59,7 +60,7 @@ def cmc_figure(
 
     def draw(axes: Axes, model: str, scores: Scores) -> None:
         curve = scores.cmc(resamples, last)
-        _band(axes, curve, "rank", "rate", model, models)
+        band(axes, curve, "rank", "rate", model, models)
         axes.plot(curve["rank"], curve["chance"], **CHANCE)
         ticks = [rank for rank in (1, 5, 10, 20, 30, 40, 50) if rank <= last]
         axes.set(xlabel="rank", ylabel="mate found", xlim=(1, last), xticks=ticks)
@@ -69,7 +70,7 @@ def cmc_figure(
 
 def roc_figure(models: dict[str, Scores], title: str, *, resamples: int, by: str = "condition") -> Figure:
     def draw(axes: Axes, model: str, scores: Scores) -> None:
-        _band(axes, scores.roc(resamples), "far", "tar", model, models)
+        band(axes, scores.roc(resamples), "far", "tar", model, models)
         rates = np.geomspace(1e-4, 1)
         axes.plot(rates, rates, **CHANCE)
         axes.set(xlabel="false accept rate", ylabel="true accept rate")
@@ -82,7 +83,7 @@ def open_set_figure(models: dict[str, Scores], title: str, *, resamples: int) ->
     (figure, (axes,)), least = panels(title, size=(6, 3.8)), 0.1
     for model, scores in models.items():
         if len(curve := scores.open_set(resamples)):
-            _band(axes, curve, "fpir", "fnir", model, models)
+            band(axes, curve, "fpir", "fnir", model, models)
             axes.plot(curve["fpir"], 1 - curve["fpir"] * scores.cmc(max_rank=1)["chance"].item(), **CHANCE)
             least = min(least, curve["fpir"].min())
     axes.set(xlabel="strangers accepted (FPIR)", ylabel="mates missed (FNIR)")
@@ -95,7 +96,7 @@ def sweep_figure(sweep: pd.DataFrame, title: str, *, chosen: float) -> Figure:
     """`sweep` has weight, metric, value, low and high."""
     figure, all_axes = panels(title, sweep["metric"].nunique())
     for axes, (metric, rows) in zip(all_axes, sweep.groupby("metric", sort=False), strict=True):
-        _band(axes, rows, "weight", "value", "fused")
+        band(axes, rows, "weight", "value", "fused")
         axes.axhline(rows["chance"].iloc[0], **CHANCE)
         axes.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
         axes.set(title=metric, xlabel="weight of LCRIM")
