@@ -15,7 +15,8 @@ from PIL import Image
 from bodylib.data.images import MAX_PIXELS
 from bodylib.errors import InputError
 
-VIDEOS = {f".{end}" for end in "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv".split(" ")}
+VIDEOS = {".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
+VIDEOS |= {".ogv", ".ts", ".webm", ".wmv"}
 # FFmpeg goes by content, and some of its formats are lists of other files or addresses to open.
 _FORMATS = "asf,avi,flv,matroska,mov,mpeg,mpegts,mxf,ogg"
 
@@ -65,10 +66,12 @@ def read_frames(path: str | Path, numbers: Collection[int]) -> Iterator[tuple[in
 
 
 def _upright(frame: Any, stretch: float) -> Image.Image:
+    from av.sidedata.sidedata import SideDataContainer  # `frame.side_data` makes a cycle, which keeps the frame alive
+
     image = Image.fromarray(frame.to_ndarray(format="rgb24"))
-    if frame.rotation:
-        # The angle alone would take a mirror image for a half turn.
-        (across, b, _), (c, down, _), _ = np.frombuffer(frame.side_data["DISPLAYMATRIX"], np.int32).reshape(3, 3)
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    if matrix is not None:  # the angle alone misses mirror images
+        (across, b, _), (c, down, _), _ = np.frombuffer(matrix, np.int32).reshape(3, 3)
         if abs(b) > abs(across):
             image, across, down, stretch = image.transpose(Image.Transpose.TRANSPOSE), c, b, 1 / stretch
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if across < 0 else image
@@ -112,7 +115,7 @@ def _opened(path: str | Path) -> Iterator[tuple[Any, Any]]:
             raise ValueError("it is empty")
         try:
             with av.open(f"file:{path}", options=options, metadata_errors="ignore") as container:
-                stream = container.streams.best("video")
+                stream: Any = container.streams.best("video")
                 if stream is None or stream.codec_context is None:
                     raise ValueError("it holds no video in a known format")
                 if not 0 < stream.width * stream.height <= MAX_PIXELS:
