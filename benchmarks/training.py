@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bodylib.models.words import IdentityNet, Trunk
+from bodylib.models.network import Trunk
+from bodylib.models.words import IdentityNet
 from bodylib.study.records import processor
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import choose_hardware

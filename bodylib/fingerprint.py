@@ -54,7 +54,9 @@ def _pieces(value: Any) -> Iterator[Any]:
         yield from _pieces([type(value), vars(value)])
     elif "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module):
         weights = {name: tensor.cpu().numpy() for name, tensor in value.state_dict().items()}
-        yield from _pieces([type(value), repr(value), getattr(value, "labels", None), weights])
+        yield from _pieces(
+            [type(value), repr(value), *(getattr(value, fact, None) for fact in ("labels", "size")), weights]
+        )
     else:
         raise TypeError(f"{value!r} cannot key a cache: use plain data, or a function that bodylib defines.")
 

@@ -10,9 +10,11 @@ from torch import Tensor
 
 from bodylib.errors import InputError
 from bodylib.files import replacing
-from bodylib.models.words import IdentityNet, Network, Trunk, WordNet
+from bodylib.models.network import Network, Trunk
+from bodylib.models.somatotype import Classifier, Siamese
+from bodylib.models.words import IdentityNet, WordNet
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_tensors(path: str | Path, tensors: dict[str, Tensor], facts: dict[str, Any]) -> None:
@@ -30,18 +32,28 @@ def load_tensors(path: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         raise InputError(f"{path} is not a model that bodylib saved ({error}).") from None
     if facts["format"] > FORMAT:
         raise InputError(f"{path} has format {facts['format']}. Upgrade bodylib to open it.")
+    if facts["format"] == 1:  # whose trunks were all ResNets, and named so
+        tensors = {name.replace("trunk.resnet.", "trunk.net."): tensor for name, tensor in tensors.items()}
     return tensors, facts
 
 
 def save_model(model: Network, path: str | Path, *, size: tuple[int, ...]) -> None:
     """Save the weights, with all that it takes to use them: `size` is the (height, width) they were trained at."""
-    facts = {"kind": type(model).__name__, "backbone": model.trunk.backbone, "labels": model.labels, "size": size}
+    backbone = getattr(model.trunk, "backbone", None)
+    facts = {"kind": type(model).__name__, "backbone": backbone, "labels": model.labels, "size": size}
     save_tensors(path, model.state_dict(), facts)
 
 
 def load_model(path: str | Path) -> Network:
-    tensors, facts = load_tensors(path)
-    kind = {"WordNet": WordNet, "IdentityNet": IdentityNet}[facts["kind"]]
-    model = kind(Trunk(facts["backbone"], pretrained=False), facts["labels"])
+    """The network in a `model.safetensors` file, or in the folder that holds one."""
+    tensors, facts = load_tensors(Path(path, "model.safetensors") if Path(path).is_dir() else path)
+    if facts["kind"] == "Siamese":
+        model: Network = Siamese(size=facts["size"])
+    elif facts["kind"] == "Classifier":
+        model = Classifier(Trunk(facts["backbone"], pretrained=False), facts["labels"], size=facts["size"])
+    else:
+        kind = {"WordNet": WordNet, "IdentityNet": IdentityNet}[facts["kind"]]
+        model = kind(Trunk(facts["backbone"], pretrained=False), facts["labels"])
+    model.size = tuple(facts["size"])
     model.load_state_dict(tensors)
     return model.eval()

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from bodylib.models.words import Network
+from bodylib.models.network import Network
 from bodylib.study.trials import Trial
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware

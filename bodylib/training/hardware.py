@@ -24,14 +24,17 @@ class Hardware:
         return torch.autocast(torch.device(self.device).type, getattr(torch, self.precision) if mixed else None, mixed)
 
     def pictures(self, crops: np.ndarray | torch.Tensor) -> torch.Tensor:
-        """Bytes (batch, height, width, 3) as floats (batch, 3, height, width) on the device, channels last."""
-        batch = crops if isinstance(crops, torch.Tensor) else torch.tensor(crops)
-        return batch.to(self.device, non_blocking=True).permute(0, 3, 1, 2).float()
+        """Bytes (batch, height, width, 3) as floats (batch, 3, height, width) on the device, channels last.
+
+        Features (batch, units), which a head takes in place of pictures, only move.
+        """
+        batch = (crops if isinstance(crops, torch.Tensor) else torch.tensor(crops)).to(self.device, non_blocking=True)
+        return batch.permute(0, 3, 1, 2).float() if batch.ndim == 4 else batch
 
     def hold(self, crops: np.ndarray) -> np.ndarray | torch.Tensor:
         """Crops move to a GPU if they fill under half of its free memory. Otherwise they stream from disk."""
         if self.device.startswith("cuda") and crops.nbytes < torch.cuda.mem_get_info(self.device)[0] / 2:
-            held = torch.empty(crops.shape, dtype=torch.uint8, device=self.device)
+            held = torch.empty(crops.shape, dtype=torch.tensor(crops[:1]).dtype, device=self.device)
             for start in range(0, len(crops), 1024):
                 held[start : start + 1024] = torch.tensor(crops[start : start + 1024])
             return held

@@ -1,8 +1,8 @@
 """The training loop, for every network and device."""
 
-import math
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from bodylib.fingerprint import fingerprint
-from bodylib.models.words import Network
+from bodylib.models.network import Network
 from bodylib.training.augment import augment
+from bodylib.training.batches import picture_batches
 from bodylib.training.checkpoint import Checkpoint
 from bodylib.training.hardware import Hardware
 from bodylib.training.recipe import Recipe
@@ -28,52 +29,54 @@ def fit(
     *,
     loss: Callable[[Tensor, Tensor], Tensor],
     recipe: Recipe,
-    validate: Validate,
     hardware: Hardware,
     folder: Path,
+    validate: Validate | None = None,
+    batches: Callable[[np.ndarray, int, torch.Generator], list[Tensor]] = picture_batches,
 ) -> pd.DataFrame:
     """Train `model` in place on crops (count, height, width, 3), and return a row of history for each epoch.
 
-    The first figure that `validate` returns chooses the epoch (higher is better), and the model is left with
-    that epoch's weights. The checkpoint in `folder` is named for the weights, data and settings that it began
-    from, so only the same run resumes it.
+    A model with no trunk takes features (count, units) instead. Where the recipe chooses an epoch, the first figure
+    that `validate` returns decides (higher is better), and the model is left with that epoch's weights. The checkpoint
+    in `folder` is named for the weights, data and settings that it began from, so only the same run resumes it.
     """
-    if hardware.device == "cpu" and crops.shape[2] <= 16:
+    if recipe.choose_epoch and validate is None:
+        raise ValueError("An epoch cannot be chosen without `validate`.")
+    if hardware.device == "cpu" and crops.ndim == 4 and crops.shape[2] <= 16:
         # oneDNN's bfloat16 gradient holds garbage for a strided convolution of a map one pixel wide.
         hardware = Hardware("cpu", "float32")
-    path = folder / f"{fingerprint(model, crops, targets, loss, recipe, hardware)}.checkpoint"
-    frozen = model.trunk.outside(recipe.layers)
+    path = folder / f"{fingerprint(model, crops, targets, loss, batches, recipe, hardware)}.checkpoint"
+    frozen = [] if recipe.layers is None else model.trunk.outside(recipe.layers)
     model.to(hardware.device, memory_format=torch.channels_last).requires_grad_()  # type: ignore[call-overload]
     for module in frozen:
         module.requires_grad_(False)
-    optimiser = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], recipe.rate, fused=True)
+    kind = torch.optim.Adam if recipe.optimiser == "adam" else partial(torch.optim.SGD, momentum=0.9)
+    optimiser = kind([p for p in model.parameters() if p.requires_grad], recipe.rate, fused=True)
     scaler = torch.amp.GradScaler("cuda", enabled=hardware.precision == "float16")
     state = Checkpoint(path, model, optimiser, scaler)
     if path.exists():
         state.restore()
 
     held, answers = hardware.hold(crops), torch.tensor(targets, device=hardware.device)
-    steps = math.ceil(len(crops) / recipe.batch)
+    steps = len(batches(targets, recipe.batch, torch.Generator()))
     done = len(state.history)
     with tqdm(desc="Training", total=recipe.epochs * steps, initial=done * steps, unit=" steps", mininterval=1) as bar:
         for epoch in range(done, recipe.epochs):
-            if recipe.schedule == "constant" and epoch and epoch - _best_epoch(state.history) >= recipe.patience:
+            if recipe.schedule == "constant" and epoch and epoch - _chosen(state, recipe) >= recipe.patience:
                 break
             started = time.perf_counter()
             # Each epoch has a seed of its own, so a resumed run draws what an unbroken one would.
             generator = torch.Generator().manual_seed(int(np.random.default_rng([recipe.seed, epoch]).integers(2**32)))
-            order = torch.randperm(len(crops), generator=generator)
-            order_on_device = order.to(hardware.device)
+            order = batches(targets, recipe.batch, generator)
+            order_on_device = torch.cat(order).to(hardware.device).split([len(rows) for rows in order])
             model.train()
             for module in frozen:
                 module.eval()  # BatchNorm keeps its statistics
             total = torch.zeros((), device=hardware.device)
-            for step in range(steps):
-                # Batches of nearly equal size: a last batch of one picture would upset BatchNorm.
-                span = slice(step * len(crops) // steps, (step + 1) * len(crops) // steps)
-                rows = order_on_device[span]
-                pictures = hardware.pictures(held[rows] if isinstance(held, Tensor) else held[order[span].numpy()])
-                pictures = augment(pictures, generator, degrees=recipe.degrees)
+            for step, rows in enumerate(order_on_device):
+                pictures = hardware.pictures(held[rows] if isinstance(held, Tensor) else held[order[step].numpy()])
+                if recipe.augment:
+                    pictures = augment(pictures, generator, degrees=recipe.degrees)
                 with hardware.autocast():
                     output = model(pictures)["output"]
                 error = loss(output, answers[rows])
@@ -93,9 +96,10 @@ def fit(
                     "try a lower rate."
                 )
             seconds = time.perf_counter() - started
-            figures = validate(model, hardware) | {"training loss": total.item() / len(crops)}
+            figures = validate(model, hardware) if validate else {}
+            figures["training loss"] = total.item() / sum(map(len, order))
             state.history.append(figures | {"seconds": seconds})
-            if _best_epoch(state.history) == epoch + 1:
+            if _chosen(state, recipe) == epoch + 1:
                 state.best = {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
             state.save()
             bar.set_postfix(figures)
@@ -103,9 +107,11 @@ def fit(
     model.load_state_dict(state.best)
     history = pd.DataFrame(state.history)
     history.insert(0, "epoch", history.index + 1)
-    return history.assign(chosen=history["epoch"] == _best_epoch(state.history))
+    return history.assign(chosen=history["epoch"] == _chosen(state, recipe))
 
 
-def _best_epoch(history: list[dict[str, float]]) -> int:
-    """Counted from 1; the earliest, in a tie."""
-    return int(np.nanargmax([next(iter(figures.values())) for figures in history])) + 1
+def _chosen(state: Checkpoint, recipe: Recipe) -> int:
+    """The epoch to keep, counted from 1: the last, or the best. In a tie, the earliest is best."""
+    if not recipe.choose_epoch:
+        return len(state.history)
+    return int(np.nanargmax([next(iter(figures.values())) for figures in state.history])) + 1

@@ -1,5 +1,6 @@
 """What the networks minimise."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -13,3 +14,17 @@ def word_loss(output: Tensor, ratings: Tensor) -> Tensor:
 def identity_loss(output: Tensor, people: Tensor) -> Tensor:
     """Cross entropy of logits (batch, people) against class numbers (batch,)."""
     return F.cross_entropy(output, people)
+
+
+def pair_loss(logits: Tensor, people: Tensor) -> Tensor:
+    """Binary cross entropy over one mated and one non-mated pair for each row of logits (half, half).
+
+    `people` (2 * half,) are those of `pair_batches`, so the diagonal is mated. A row's non-mate is the next
+    picture along that shows someone else.
+    """
+    first, second = people.chunk(2)
+    rows = torch.arange(len(first), device=people.device)[:, None]
+    along = (rows + rows.T) % len(first)
+    other = along.gather(1, (second[along] != first[:, None]).int().argmax(1, keepdim=True))
+    columns = torch.cat([rows, other], 1)
+    return F.binary_cross_entropy_with_logits(logits[rows, columns], (second[columns] == first[:, None]).float())

@@ -11,16 +11,19 @@ from bodylib.errors import InputError
 class Recipe:
     """The defaults follow the words paper, except that all layers learn.
 
-    `layers` are the trunk's groups that learn; the head always does.
+    `layers` are the groups of a ResNet trunk that learn, or None for the whole of any trunk; the head always does.
     """
 
     epochs: int
     batch: int = 64
     rate: float = 5e-5
+    optimiser: str = "adam"  # or sgd, with a momentum of 0.9
     schedule: str = "constant"
-    layers: Sequence[str] = ("stem", "layer1", "layer2", "layer3", "layer4")
+    layers: Sequence[str] | None = ("stem", "layer1", "layer2", "layer3", "layer4")
+    augment: bool = True
     degrees: float = 10.0
     patience: int = 5  # epochs with no better validation score before a constant schedule stops
+    choose_epoch: bool = True  # on validation; otherwise every epoch runs, and the last is kept
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -29,6 +32,8 @@ class Recipe:
                 raise InputError(f"{name} must be above zero, not {getattr(self, name)}.")
         if self.schedule not in ("constant", "cosine"):
             raise InputError(f"The schedule is constant or cosine, not {self.schedule!r}.")
+        if self.optimiser not in ("adam", "sgd"):
+            raise InputError(f"The optimiser is adam or sgd, not {self.optimiser!r}.")
 
     def rate_at(self, progress: float) -> float:
         """The learning rate, `progress` of the way through. The cosine schedule warms up over the first tenth."""

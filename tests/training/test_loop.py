@@ -94,7 +94,7 @@ def test_validation_chooses_the_epoch_and_stops_the_run(train):
     [(["layer1", "layer4"], {"layer1", "layer4"}), (["stem", "layer3"], {"conv1", "bn1", "layer3"}), ([], set())],
 )
 def test_frozen_groups_keep_their_weights_and_statistics(train, network, layers, moving):
-    before, after = network().trunk.resnet, train(layers=layers)[0].trunk.resnet.cpu()
+    before, after = network().trunk.net, train(layers=layers)[0].trunk.net.cpu()
     moved = {name for name, weights in after.state_dict().items() if not weights.equal(before.state_dict()[name])}
     assert {name.split(".")[0] for name in moved} == moving
     assert all(name in moved for name, _ in after.named_parameters() if name.split(".")[0] in moving)
@@ -105,7 +105,8 @@ def test_one_seed_gives_two_fresh_processes_the_same_split_and_weights(tmp_path)
         import pathlib, sys, numpy as np
         from bodylib.data.splits import split_people
         from bodylib.fingerprint import fingerprint
-        from bodylib.models.words import Trunk, WordNet
+        from bodylib.models.network import Trunk
+        from bodylib.models.words import WordNet
         from bodylib.training import hardware, loop, losses, recipe
         rng, model = np.random.default_rng(0), WordNet(Trunk("test_resnet", pretrained=False), ["tall"])
         loop.fit(

@@ -7,8 +7,9 @@ import torch
 from safetensors.torch import save_file
 
 from bodylib.errors import InputError
+from bodylib.models.network import Trunk
 from bodylib.models.saving import load_model, save_model
-from bodylib.models.words import IdentityNet, Trunk, WordNet
+from bodylib.models.words import IdentityNet, WordNet
 from bodylib.study.settings import read_profile
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import choose_hardware
@@ -31,7 +32,7 @@ def test_the_paper_profile_takes_a_step_at_its_true_sizes(device, tmp_path):
     def step(model, stage, targets, loss, **options):
         settings = {name: paper[f"{stage}_{name}"] for name in ("batch", "rate", "schedule", "degrees")}
         crops = rng.integers(255, size=(len(targets), paper["height"], paper["width"], 3), dtype=np.uint8)
-        watched = [model.trunk.resnet.layer4[-1].bn3.weight, model.encoder[0].weight]
+        watched = [model.trunk.net.layer4[-1].bn3.weight, model.encoder[0].weight]
         before = [weights.detach().cpu().clone() for weights in watched]
         recipe = Recipe(epochs=1, **settings, **options)
         options = {"validate": lambda *_: {"score": 0}, "hardware": hardware, "folder": tmp_path}
@@ -41,7 +42,7 @@ def test_the_paper_profile_takes_a_step_at_its_true_sizes(device, tmp_path):
 
     core = WordNet(Trunk(paper["backbone"], pretrained=False), [f"word {n}" for n in range(30)])
     assert layers(core)[::2] == [(2048, 512), (512, 64), (64, 16), (16, 24), (24, 30)]
-    assert layers(core)[1::2] == ["PReLU"] * 4 and len(core.trunk.resnet.layer3) == 23
+    assert layers(core)[1::2] == ["PReLU"] * 4 and len(core.trunk.net.layer3) == 23
     step(core, "core", rng.standard_normal((paper["core_batch"], 30), np.float32), word_loss)
 
     lcrim = IdentityNet(core.trunk, [str(n) for n in range(577)])
@@ -53,13 +54,13 @@ def test_the_paper_profile_takes_a_step_at_its_true_sizes(device, tmp_path):
 def test_the_trunk_is_timms_resnet_on_normalised_pictures():
     trunk, pictures = Trunk("resnet18.a1_in1k", pretrained=False).eval(), 255 * torch.rand(2, 3, 64, 32)
     mean, std = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-    torch.testing.assert_close(trunk(pictures), trunk.resnet((pictures / 255 - mean) / std))
+    torch.testing.assert_close(trunk(pictures), trunk.net((pictures / 255 - mean) / std))
 
 
 def test_both_identity_models_get_the_same_fresh_head():
     a, b = (IdentityNet(Trunk("test_resnet", pretrained=False, seed=seed), list("ab")) for seed in (1, 2))
     assert a.encoder[0].weight.equal(b.encoder[0].weight) and a.decoder[0].weight.equal(b.decoder[0].weight)
-    assert not a.trunk.resnet.layer1[0].conv1.weight.equal(b.trunk.resnet.layer1[0].conv1.weight)
+    assert not a.trunk.net.layer1[0].conv1.weight.equal(b.trunk.net.layer1[0].conv1.weight)
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def test_format_1_opens_and_a_later_one_is_refused(tmp_path):
     facts = {"format": 1, "kind": "IdentityNet", "backbone": "test_resnet", "labels": ["a", "b"], "size": [32, 16]}
     save_file(tensors, tmp_path / "old", {"bodylib": json.dumps(facts)})
     assert load_model(tmp_path / "old")(torch.zeros(1, 3, 32, 16))["output"].tolist() == [[-256, -255]]
-    save_file(tensors, tmp_path / "new", {"bodylib": json.dumps(facts | {"format": 2})})
+    save_file(tensors, tmp_path / "new", {"bodylib": json.dumps(facts | {"format": 3})})
     with pytest.raises(InputError, match="Upgrade"):
         load_model(tmp_path / "new")
 
