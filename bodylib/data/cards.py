@@ -77,3 +77,9 @@ def protocol_of(card: dict[str, Any], name: str = "") -> Protocol:
     if name and name not in protocols:
         raise InputError(f"There is no protocol {name!r}. The card has: {listing(list(protocols))}.")
     return protocols[name or next(iter(protocols))]
+
+
+def other_protocols(card: dict[str, Any]) -> list[Protocol]:
+    """The card's protocols after its first that train as the first does, so that one model serves them all."""
+    first, *rest = (protocol_of(card, name) for name in card.get("protocols") or [""])
+    return [p for p in rest if p.rows.get("train") == first.rows.get("train") and not (p.enrolled or first.enrolled)]

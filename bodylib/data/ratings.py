@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bodylib.data.scales import WORDINGS, places, plain, rate, read_scale, split_answer
+from bodylib.data.scales import WORDINGS, places, plain, rate, read_scale, split_answer, strays
 from bodylib.errors import InputError, listing
 from bodylib.tables import numbers, read_table
 
@@ -49,6 +49,8 @@ def read_ratings(
     cells["rating"] = rate(cells, scale, notices)
     if not read_scale(scale)[1]:
         _check_one_scale(cells, bool(wanted), notices)
+        if len(far := cells[strays(cells["rating"])]):
+            raise InputError(f"{places(far)}: far from the other answers. Mend or empty these, or give `scale`.")
     ratings = cells[["identity", "rater", "word", "rating"]].reset_index(drop=True)
     # Notices end up in reports, and raters are often known by their address.
     ratings.attrs["notices"] = [re.sub(r"[\w.+-]{1,64}@[\w.-]+", "(e-mail)", text) for text in notices + _twice(cells)]

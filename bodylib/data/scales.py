@@ -77,8 +77,6 @@ def rate(cells: pd.DataFrame, scale: Sequence[float | str] | None, notices: list
         values.loc[group.index] = group["number"].map(found)
     if ends and len(off := cells[~values.between(*ends)]):
         raise InputError(f"{places(off)}: off the scale of {ends[0]:g} to {ends[1]:g}. Mend or empty these. {fix}.")
-    if not ends and len(far := cells[_strays(values)]):
-        notices.append(f"{places(far)}: far from the other answers, but counted. Mend or empty these, or give `scale`.")
     return values
 
 
@@ -88,7 +86,7 @@ def places(cells: pd.DataFrame, form: str = "{file}, row {row}, column {column}:
     return shown + (f"; and {len(cells) - 10:,} more" if len(cells) > 10 else "")
 
 
-def _strays(values: pd.Series) -> np.ndarray:
+def strays(values: pd.Series) -> np.ndarray:
     """The answers that a wide gap parts from the median, and a lone negative code such as -1 below 1 to 5."""
     levels, middle = np.unique(values), values.quantile(0.5, interpolation="lower")
     spread = (values - middle).abs().quantile(0.5, interpolation="lower")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.data.cards import Protocol
+from bodylib.data.video import is_video
 from bodylib.errors import InputError
 
 SPLITS = ["train", "held-out", "validation gallery", "validation probe", "gallery", "probe"]
@@ -23,7 +24,7 @@ def assign_splits(
     """Give a `split` to the rows that have none: whole people go to training or to the test, never the `rated`."""
     split = manifest["split"].astype(object) if "split" in manifest else pd.Series(None, manifest.index, object)
     split = split.mask(split.isna() & manifest["distractor"], "gallery")
-    free = manifest[split.isna()]
+    free = _whole_videos(manifest[split.isna()])
     if len(free):
         count = max(2, round(test_share * free["identity"].nunique()))
         chosen = shuffled(free.loc[~free["name"].isin(rated), "identity"], seed, "test")[:count]
@@ -40,20 +41,24 @@ def hold_out(
 
     At most a quarter of the training people validate. They get a gallery and probes as the test has: where
     its probes are all clips, their stills in probe outfits are dropped. Training distractors are dropped too.
+
+    Under an enrolled protocol with no gallery, the training rows are the gallery as well. If nearly all its people
+    are tested, none can be spared: their held-out recordings are then the validation probes.
     """
     manifest = manifest[~((manifest["split"] == "train") & manifest["distractor"])].copy()
-    train = manifest[manifest["split"] == "train"]
+    train = _whole_videos(manifest[manifest["split"] == "train"])
     total = train["identity"].nunique()
     tested = manifest.loc[manifest["split"] != "train", "identity"]
     able = (train.groupby("identity")["recording"].transform("nunique") > 1) & ~train["name"].isin(rated)
     candidates = train.loc[able & ~(protocol.enrolled & train["identity"].isin(tested)), "identity"]
     chosen = shuffled(candidates, seed, "validation")[: min(people, max(2, total // 4))]
-    if len(chosen) < 2 or total - len(chosen) < 2:
+    spared = len(chosen) >= 2 and total - len(chosen) >= 2
+    if not spared and not (protocol.enrolled and train.loc[able, "identity"].nunique() >= 2):
         raise InputError(
             f"Training needs two people, and validation two more, each with two recordings, who are neither rated "
             f"nor tested. The training split has {total} people, and {len(chosen)} can validate."
         )
-    validation = train[train["identity"].isin(chosen)]
+    validation = train[train["identity"].isin(chosen) & spared]
     sides = np.where(_in_gallery(validation, protocol, seed), "validation gallery", "validation probe")
     manifest.loc[validation.index, "split"] = sides
 
@@ -61,13 +66,28 @@ def hold_out(
     kept_back = []
     for _, recordings in rest.groupby("identity")["recording"]:
         order = shuffled(recordings, seed, "held-out")
-        kept_back += order[: min(round(share * len(order)), len(order) - 1)]
-    manifest.loc[rest.index[rest["recording"].isin(kept_back)], "split"] = "held-out"
+        kept_back += order[: min(max(round(share * len(order)), not spared), len(order) - 1)]
+    manifest.loc[rest.index[rest["recording"].isin(kept_back)], "split"] = "held-out" if spared else "validation probe"
+
+    copies = {} if spared else {"validation gallery": manifest[manifest["split"] == "train"]}
+    if protocol.enrolled and not (manifest["split"] == "gallery").any():
+        copies["gallery"] = manifest.loc[train.index]
+    if copies:
+        manifest = pd.concat([manifest, *(rows.assign(split=name) for name, rows in copies.items())], ignore_index=True)
 
     still, probing = manifest["recording"] == manifest["id"], manifest["split"] == "validation probe"
     if not still[manifest["split"] == "probe"].any() and not still[probing].all():
         manifest = manifest[~(still & probing)]
     return manifest.assign(split=pd.Categorical(manifest["split"], SPLITS))
+
+
+def _whole_videos(rows: pd.DataFrame) -> pd.DataFrame:
+    """For drawing, a person's parts of one video are one recording: on two sides, they would be near-copies."""
+    if "path" not in rows or not (video := is_video(rows["path"])).any():
+        return rows
+    first = rows[video].groupby(["identity", "path"])["recording"].transform("min")
+    joined = first.groupby(rows.loc[video, "recording"]).min()
+    return rows.assign(recording=rows["recording"].map(joined).fillna(rows["recording"]))
 
 
 def _in_gallery(rows: pd.DataFrame, protocol: Protocol, seed: int) -> np.ndarray:

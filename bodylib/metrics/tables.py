@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import count
+from typing import Any
 
 import pandas as pd
 
@@ -32,3 +33,8 @@ def summarise(
         for condition, part in (by_condition(scores, by) if conditions else {"all": scores}).items()
     ]
     return pd.concat(tables, ignore_index=True)
+
+
+def stack(tables: dict[Any, pd.DataFrame], column: str = "protocol") -> pd.DataFrame:
+    """One table under another, with a column for their names."""
+    return pd.concat([table.assign(**{column: name}) for name, table in tables.items()], ignore_index=True)

@@ -80,6 +80,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     run.add_argument("--data", **several, metavar="MANIFEST", help="identity data, in place of the cohort's")
     run.add_argument("--ratings", **several, metavar="FILE", help="ratings for the core, in place of the cohort's")
     run.add_argument("--rated-data", **several, metavar="MANIFEST", help="pictures of the rated people")
+    run.add_argument("--unified-data", **several, metavar="MANIFEST", help="sources of the Unified set")
+    run.add_argument("--unified-list", metavar="FILE", help="a unified.csv to rebuild from those sources")
     run.add_argument("--somaset", metavar="MANIFEST", help="SOMAset's manifest, for the notebooks that use it")
     run.add_argument("--somaset-views", metavar="FILE", help="the view of each of SOMAset's poses")
     run.add_argument("--publish", action="store_true", help="mark the run as published, or replace one that is")

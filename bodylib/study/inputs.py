@@ -16,11 +16,21 @@ from bodylib.study.notebook import Run
 
 
 def save_inputs(
-    run: Run, manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame, ratings: pd.DataFrame
+    run: Run,
+    manifest: pd.DataFrame,
+    protocol: Protocol,
+    rated: pd.DataFrame,
+    ratings: pd.DataFrame,
+    others: dict[str, tuple[Protocol, pd.DataFrame]],
 ) -> None:
-    """Each pointer holds a hash of its pictures, so that a changed picture puts later notebooks out of date."""
-    folder = stage(write_tables, manifest=_plain(manifest))
-    run.point("identity-data.json", folder, pictures=fingerprint(digests(manifest)), protocol=asdict(protocol))
+    """Each pointer holds a hash of its pictures, so that a changed picture puts later notebooks out of date.
+
+    `others` has the dataset's further protocols, each with its test rows.
+    """
+    tables = {"manifest": manifest} | {f"other-{number}": rows for number, (_, rows) in enumerate(others.values())}
+    folder = stage(write_tables, **{name: _plain(rows) for name, rows in tables.items()})
+    protocols = {"protocol": asdict(protocol), "others": [asdict(other) for other, _ in others.values()]}
+    run.point("identity-data.json", folder, pictures=fingerprint(*map(digests, tables.values())), **protocols)
     folder = stage(write_tables, rated=_plain(rated), ratings=_plain(ratings))
     run.point("rated-data.json", folder, pictures=fingerprint(digests(rated)))
     run.record["data"] = {"identity": label(manifest), "rated": label(rated)}
@@ -31,10 +41,26 @@ def identity_data(run: Run) -> tuple[pd.DataFrame, Protocol]:
     return _table(folder / "manifest.json"), Protocol(**facts["protocol"])
 
 
+def other_tests(run: Run) -> list[tuple[pd.DataFrame, Protocol]]:
+    """The test rows of each of the dataset's further protocols."""
+    folder, facts = run.follow("identity-data.json", made_by="00_data")
+    return [(_table(folder / f"other-{n}.json"), Protocol(**other)) for n, other in enumerate(facts.get("others", []))]
+
+
 def rated_data(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rated people's pictures, and their ratings."""
     folder, _ = run.follow("rated-data.json", made_by="00_data")
     return _table(folder / "rated.json"), _table(folder / "ratings.json")
+
+
+def save_tables(run: Run, name: str, tables: dict[str, pd.DataFrame]) -> None:
+    """Leave tables for a later notebook. They name pictures by their paths, so they stay in the cache."""
+    run.point(name, stage(write_tables, **{key: _plain(table) for key, table in tables.items()}), tables=list(tables))
+
+
+def saved_tables(run: Run, name: str, *, made_by: str) -> dict[str, pd.DataFrame]:
+    folder, facts = run.follow(name, made_by=made_by)
+    return {key: _table(folder / f"{key}.json") for key in facts["tables"]}
 
 
 def label(manifest: pd.DataFrame) -> str:

@@ -15,7 +15,15 @@ from bodylib.study.chapter import Chapter
 from bodylib.study.settings import assigned, checked, declared, notebooks
 from bodylib.views.text import say, show
 
-PATHS = ("data", "ratings", "rated_data", "somaset", "somaset_views")  # recorded by their names alone
+PATHS = (
+    "data",
+    "ratings",
+    "rated_data",
+    "unified_data",
+    "unified_list",
+    "somaset",
+    "somaset_views",
+)  # recorded by their names alone
 
 
 class Run(Chapter):

@@ -34,7 +34,7 @@ def write_report(folder: Path) -> None:
     run = records.read_run(folder)
     stale = records.out_of_date(run)
     sound = {name: record for name, record in run["notebooks"].items() if name not in stale}
-    tables = [_results(path) for name in sound if (path := folder / "tables" / f"{name}.csv").exists()]
+    tables = [read_results(path) for name in sound if (path := folder / "tables" / f"{name}.csv").exists()]
     results = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=RESULTS)
     write_table(results, folder / "results.csv")
 
@@ -74,7 +74,7 @@ def _section(folder: Path, name: str, record: dict[str, Any], results: pd.DataFr
     return {"title": record["title"], "tables": tables, "figures": figures} if tables or figures else None
 
 
-def _results(path: Path) -> pd.DataFrame:
+def read_results(path: Path) -> pd.DataFrame:
     table = read_table(path, required=RESULTS)
     table = table.assign(**{column: numbers(table, column, path) for column in RESULTS[6:]})
     return table.astype({"probes": "Int64", "gallery": "Int64"})

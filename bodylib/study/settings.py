@@ -48,7 +48,9 @@ def checked(settings: dict[str, Any]) -> dict[str, Any]:
 def _typed(name: str, value: Any, default: Any) -> Any:
     """Command lines give text, and so does YAML for `5e-5`."""
     text = str(value).strip()
-    positive = name.endswith(("epochs", "batch", "rate", "patience", "frames", "step", "steps", "height", "width"))
+    positive = name.endswith(
+        ("epochs", "batch", "rate", "patience", "frames", "step", "steps", "height", "width", "size", "counts")
+    )
     try:
         if isinstance(default, bool):
             return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[text.lower()]
@@ -63,7 +65,7 @@ def _typed(name: str, value: Any, default: Any) -> Any:
         raise InputError(f"{name} must be {kinds[type(default)]}, not {value!r}.") from None
     if isinstance(default, list):
         items = value if isinstance(value, list) else [item.strip(" '\"") for item in text.strip("[]").split(",")]
-        return [str(item) for item in items if item != ""]
+        return [_typed(name, item, 1 if name.endswith("_counts") else "") for item in items if item != ""]
     return "" if value is None else text
 
 
@@ -85,5 +87,5 @@ def departures(settings: dict[str, Any]) -> list[tuple[str, Any, Any]]:
     return [
         (name, settings[name], value)
         for name, value in paper.items()
-        if name not in ("profile", "cohort_height") and settings.get(name, value) != value
+        if not name.startswith(("profile", "cohort_")) and settings.get(name, value) != value
     ]

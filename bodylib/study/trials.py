@@ -1,13 +1,14 @@
 """A trial is a gallery and its probes under a protocol: the validation people's, or the test people's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from bodylib.data.cards import Protocol
 from bodylib.data.frames import every_nth_frame
+from bodylib.data.splits import assign_splits
 from bodylib.metrics import Scores, check_rules, templates
 
 
@@ -25,8 +26,25 @@ class Trial:
         rows = pd.concat([side if unit == "image" else every_nth_frame(side, step=step) for side, unit in sides])
         return cls(rows.drop(columns="line").reset_index(drop=True), protocol)
 
+    @classmethod
+    def between(cls, probes: pd.DataFrame, gallery: pd.DataFrame, protocol: Protocol) -> "Trial":
+        rows = pd.concat([gallery.assign(split="gallery"), probes.assign(split="probe")], ignore_index=True)
+        return cls(rows, protocol)
+
+    def of_pictures(self) -> "Trial":
+        """The same pictures and rules, with nothing pooled."""
+        return Trial(self.rows, replace(self.protocol, gallery="image", probe="image"))
+
+    def sides(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The probes' rows and the gallery's."""
+        return self.rows[self._probing], self.rows[~self._probing]
+
+    @property
+    def _probing(self) -> np.ndarray:
+        return self.rows["split"].astype(str).str.endswith("probe").to_numpy()
+
     def _templates(self, vectors: np.ndarray) -> Sequence:
-        probe = self.rows["split"].astype(str).str.endswith("probe").to_numpy()
+        probe = self._probing
         probe_vectors, probes = templates(vectors[probe], self.rows[probe], unit=self.protocol.probe)
         gallery_vectors, gallery = templates(vectors[~probe], self.rows[~probe], unit=self.protocol.gallery)
         return probe_vectors, gallery_vectors, probes, gallery
@@ -40,3 +58,20 @@ class Trial:
         """Cosines between the templates that `vectors` (rows, units) make."""
         rules = {"exclude": self.protocol.exclude, "require": self.protocol.require}
         return Scores.from_embeddings(*self._templates(vectors), **rules)
+
+    def best_scores(self, matrix: np.ndarray) -> Scores:
+        """From scores of (probe pictures, gallery pictures): an entry's best, averaged over a probe's frames."""
+        probe_rows, gallery_rows = self.sides()
+        best, gallery = templates(matrix.T, gallery_rows, unit=self.protocol.gallery, best=True)
+        pooled, probes = templates(best.T, probe_rows, unit=self.protocol.probe)
+        return Scores(pooled, probes, gallery, exclude=self.protocol.exclude, require=self.protocol.require)
+
+
+def same_clothes(manifest: pd.DataFrame, people: str, *, step: int, seed: int) -> Trial | None:
+    """The "validation" or "test" people's gallery recordings, half as probes; None unless each has one known outfit."""
+    enrolled = manifest[manifest["split"] == {"validation": "validation gallery", "test": "gallery"}[people]]
+    enrolled = enrolled[~enrolled["distractor"]].drop(columns="split")
+    each = enrolled.groupby("identity")
+    if "outfit" not in enrolled or (each["outfit"].nunique() != 1).any() or (each["recording"].nunique() < 2).all():
+        return None
+    return Trial.of(assign_splits(enrolled, Protocol(), test_share=1, seed=seed), Protocol(), "test", step=step)

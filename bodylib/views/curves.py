@@ -1,6 +1,6 @@
 """Curves of identification, verification and learning."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 from bodylib.metrics import Scores
 from bodylib.metrics.tables import by_condition
 from bodylib.views.theme import CHANCE, GREY, colours, panels
+
+Models = Mapping[str, Scores | dict[str, Scores]]  # a panel for each condition, or for each of the named scores
 
 
 def band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str, among: Collection[str] = ()) -> None:
@@ -35,10 +37,10 @@ def _legend(figure: Figure) -> dict[str, Any]:
     return {"handles": sorted(found.values(), key=lambda line: line.get_label() == "chance")}
 
 
-def _by_condition(models: dict[str, Scores], title: str, by: str, draw: Callable[[Axes, str, Scores], None]) -> Figure:
+def _by_condition(models: Models, title: str, by: str, draw: Callable[[Axes, str, Scores], None]) -> Figure:
     conditions: dict[str, dict[str, Scores]] = {}
     for model, scores in models.items():
-        for condition, part in by_condition(scores, by).items():
+        for condition, part in (scores if isinstance(scores, dict) else by_condition(scores, by)).items():
             conditions.setdefault(condition, {})[model] = part
     figure, all_axes = panels(title, len(conditions), share=True, size=(3.7, 3.1 if len(conditions) > 1 else 4))
     for axes, (condition, group) in zip(all_axes, conditions.items(), strict=True):
@@ -53,22 +55,20 @@ def _by_condition(models: dict[str, Scores], title: str, by: str, draw: Callable
     return figure
 
 
-def cmc_figure(
-    models: dict[str, Scores], title: str, *, resamples: int, max_rank: int = 50, by: str = "condition"
-) -> Figure:
-    last = max(2, min(max_rank, max(len(scores.gallery) for scores in models.values())))
-
+def cmc_figure(models: Models, title: str, *, resamples: int, max_rank: int = 50, by: str = "condition") -> Figure:
     def draw(axes: Axes, model: str, scores: Scores) -> None:
+        last = max(2, min(max_rank, len(scores.gallery)), int(axes.get_xlim()[1]))
         curve = scores.cmc(resamples, last)
         band(axes, curve, "rank", "rate", model, models)
         axes.plot(curve["rank"], curve["chance"], **CHANCE)
         ticks = [rank for rank in (1, 5, 10, 20, 30, 40, 50) if rank <= last]
         axes.set(xlabel="rank", ylabel="mate found", xlim=(1, last), xticks=ticks)
 
-    return _by_condition({model: scores for model, scores in models.items() if len(scores.probes)}, title, by, draw)
+    ranked = {model: scores for model, scores in models.items() if isinstance(scores, dict) or len(scores.probes)}
+    return _by_condition(ranked, title, by, draw)
 
 
-def roc_figure(models: dict[str, Scores], title: str, *, resamples: int, by: str = "condition") -> Figure:
+def roc_figure(models: Models, title: str, *, resamples: int, by: str = "condition") -> Figure:
     def draw(axes: Axes, model: str, scores: Scores) -> None:
         band(axes, scores.roc(resamples), "far", "tar", model, models)
         rates = np.geomspace(1e-4, 1)

@@ -47,14 +47,21 @@ def percent(value: float, low: float = float("nan"), high: float = float("nan"),
     return number(value) if pd.isna(low) else f"{number(value)} ({number(low)} to {number(high)})"
 
 
-def metric_table(results: pd.DataFrame) -> pd.DataFrame:
-    """Rows of results as a row for each condition and model, then one for chance, and a column a metric."""
+def metric_table(results: pd.DataFrame, *, by: str = "condition") -> pd.DataFrame:
+    """Rows of results as a row for each value of `by` and model, then one for chance, and a column a metric."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
-    for condition, group in results.groupby("condition", sort=False):
+    for condition, group in results.groupby(by, sort=False):
         for row in group.itertuples():
             rows.setdefault((condition, row.model), {})[row.metric] = percent(row.value, row.low, row.high)
-        rows[condition, "chance"] = {row.metric: percent(row.chance) for row in group.itertuples()}
-    return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["condition", "model"]))
+        if group["chance"].notna().any():
+            rows[condition, "chance"] = {row.metric: percent(row.chance) for row in group.itertuples()}
+    return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=[by, "model"]))
+
+
+def reasons(results: pd.DataFrame, *, by: str = "condition") -> None:
+    """Say why each value that the data cannot support is missing."""
+    for (metric, reason), rows in results[results["note"] != ""].groupby(["metric", "note"]):
+        say(f"{metric} is not reported for {', '.join(rows[by].unique())}: {reason}.")
 
 
 def with_intervals(differences: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-# The words paper's settings, for your own data and a GPU. docs/words.md says which of them are our reading.
+# The papers' settings, for your own data and a GPU. docs/words.md and docs/somatotype.md say which are our reading.
 profile: paper
 
 backbone: resnet101.tv_in1k
@@ -24,5 +24,34 @@ transfer_patience: 5
 transfer_degrees: 10.0
 transfer_frames: 5
 
-# Where the cohort stands in for data that you lack, it is drawn at the networks' size.
+inception_backbone: inception_v3.tv_in1k
+inception_height: 299
+inception_width: 299
+inception_head_only: false
+inception_epochs: 12
+inception_batch: 10
+inception_optimiser: sgd
+inception_rate: 3.0e-4
+inception_schedule: constant
+
+siamese_height: 105
+siamese_width: 105
+siamese_epochs: 30
+siamese_batch: 32
+siamese_rate: 6.0e-5
+siamese_schedule: constant
+
+enrolled_people: 0
+enrolled_frames: 5
+unified_people: 0
+unified_inception_epochs: 30
+unified_siamese_epochs: 30
+grid_test_share: 0.1
+grid_inception_epochs: 12
+grid_siamese_epochs: 30
+
+# Where the cohort stands in for data that you lack, it is drawn at the networks' size, and its grid at SOMAset's.
 cohort_height: 256
+cohort_grid_people: 50
+cohort_grid_outfits: 8
+cohort_grid_poses: 250

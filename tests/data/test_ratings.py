@@ -157,11 +157,12 @@ def test_bad_answers(read, answers, scale, message):
 
 
 @pytest.mark.parametrize("strays", [[55], [99] * 4, [-9], [9], [-1], [11, 22, 33, 44, -99]])
-def test_strays_are_named_and_still_count(read, strays):
-    ratings = read(tall(*strays, *[1, 2, 3, 3, 4, 5] * 2))
-    assert list(ratings["rating"][: len(strays)]) == strays
-    assert f"ratings.csv, row 2, column tall: '{strays[0]}'" in notices(ratings)
-    assert notices(ratings).count("row") == len(strays)
+def test_strays_are_refused_unless_the_scale_holds_them(read, strays):
+    answers = tall(*strays, *[1, 2, 3, 3, 4, 5] * 2)
+    with pytest.raises(InputError, match=f"ratings.csv, row 2, column tall: '{strays[0]}'") as error:
+        read(answers)
+    assert str(error.value).count("row") == len(strays)
+    assert list(read(answers, scale=[-100, 100])["rating"][: len(strays)]) == strays
 
 
 @pytest.mark.parametrize(

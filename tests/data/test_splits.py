@@ -91,3 +91,9 @@ def test_training_takes_one_frame_from_each_fifth():
     assert all([frame // 20 for frame in draw] == [0, 1, 2, 3, 4] for draw in draws)
     assert len({tuple(draw) for draw in draws}) == 5
     assert list(spread_frames(clip([0, 6, 12]), count=5, seed=0)["frame"]) == [0, 6, 12]
+
+
+def test_a_persons_parts_of_one_video_stay_on_one_side():
+    rows = people().drop(columns="outfit")
+    rows = rows.assign(path=rows["recording"] + ".mp4", recording=rows["id"] + "#part")
+    assert (split(rows).groupby("path")["split"].nunique() == 1).all()

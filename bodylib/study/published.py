@@ -1,0 +1,51 @@
+"""The somatotype paper's published figures, set beside a run's with a word on how the two differ."""
+
+import pandas as pd
+
+from bodylib.data.cards import read_card
+from bodylib.errors import listing
+from bodylib.files import shipped
+from bodylib.views.text import percent
+
+REAL_SETS = ["cuhk03", "raid", "market1501", "rgbd-id"]
+
+
+def where_to_get(dataset: str) -> str:
+    return read_card(shipped("data_manifests") / f"{dataset}.yml")["source"]
+
+
+def beside(ours: dict[str, tuple[pd.DataFrame, str]], names: list[str], columns: dict[str, str]) -> pd.DataFrame:
+    """For each of the paper's `names`, a row of its figures and a row of ours, in percent.
+
+    `ours` has, for those that were run, rows of results and a sentence on how data and protocol compare.
+    `columns` pairs the paper's columns, such as "siamese mAP", with the metric of ours to put under each.
+    """
+    paper = pd.read_csv(shipped("data_manifests") / "somatotype-paper.csv", index_col="dataset", dtype=str)
+    rows = {}
+    for name in names:
+        rows[name, "the paper's"] = [*paper.loc[name, list(columns)].fillna("–"), ""]
+        if name not in ours:
+            rows[name, "this run's"] = [*"–" * len(columns), f"Not run. {where_to_get(name)}"]
+            continue
+        results, remark = ours[name]
+        found = results.query("condition == 'all'").set_index(["model", "metric"])[["value", "low", "high"]]
+        cells = [percent(*found.loc[(column.split()[0], metric)]) for column, metric in columns.items()]
+        rows[name, "this run's"] = [*cells, remark]
+    index = pd.MultiIndex.from_tuples(rows, names=["data", "whose"])
+    return pd.DataFrame(rows.values(), index, [*columns, "how they compare"])
+
+
+def real_sets(results: pd.DataFrame, sources: list[str], columns: dict[str, str]) -> pd.DataFrame:
+    """`beside`, for the four real sets and the Unified set, which this run drew from `sources`."""
+    ours = {}
+    remarks = {
+        "enrolled-random": "The paper does not say which pictures it held back; these are drawn at random.",
+        "enrolled-given": "The split is the dataset's own.",
+    }
+    for protocol, remark in remarks.items():
+        for dataset, rows in results[results["protocol"] == protocol].groupby("dataset"):
+            ours[dataset] = rows, f"The same dataset, with this run's settings and people. {remark}"
+    same = set(sources) == set(REAL_SETS)
+    remark = "The same four sources, drawn anew." if same else f"Not comparable: this one is from {listing(sources)}."
+    ours["unified"] = results[results["protocol"] == "unified"], remark
+    return beside(ours, [*REAL_SETS, "unified"], columns)

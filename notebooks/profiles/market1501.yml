@@ -1,0 +1,14 @@
+# The run in reports/market1501/: the words study as in `quick`, and the somatotype networks as far as two cores allow.
+profile: market1501
+
+enrolled_people: 0
+unified_people: 600
+
+inception_height: 139
+inception_head_only: false
+inception_epochs: 7
+inception_rate: 6.0e-4
+unified_inception_epochs: 8
+
+siamese_epochs: 4
+unified_siamese_epochs: 4
