@@ -3,6 +3,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.14
   - av>=14
+  - bokeh>=3.9,<4
   - filelock>=3.13
   - h5py>=3.11
   - ipywidgets>=8.1

@@ -1,5 +1,6 @@
 """The report: a first page in HTML and Markdown, `results.csv`, and a page for each notebook. None needs a network."""
 
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,18 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, select_autoescape
 
 from bodylib.files import replacing
+from bodylib.fingerprint import fingerprint
+from bodylib.metrics import read_scores
 from bodylib.study import records
 from bodylib.study.settings import declared, departures
 from bodylib.tables import numbers, read_table, write_table
+from bodylib.views.explorer.page import page_curves
 from bodylib.views.text import literal, metric_table
 
 RESULTS = "notebook dataset protocol model condition metric value low high probes gallery chance".split()  # noqa: SIM905
 HEADLINE = ["rank-1", "rank-10", "rank-20", "mAP", "AUC"]
 FINAL = "04_fusion_analysis"
+WIDGET = "application/vnd.jupyter.widget-view+json"
 CLAIMS = (
     "The words paper's claims. Verdicts come from paired intervals, on this data and these settings. "
     "They cannot confirm or refute the authors' findings on BRIAR"
@@ -58,8 +63,39 @@ def write_report(folder: Path) -> None:
         "pages": [name for name in sound if (folder / f"{name}.html").exists()],
         "stale": stale,
     }
+    facts["explorer"] = _write_explorer(folder, run, evaluation["subject"] if evaluation else data, settings)
     _render("index.html", folder / "index.html", **facts)
     _render("summary.md", folder / "README.md", **facts)
+
+
+def score_files(folder: Path, run: dict[str, Any]) -> dict[str, Path]:
+    """Each model's scores on the run's main protocol, unless they are out of date."""
+    stale = records.out_of_date(run)
+    return {
+        record.get("models", {}).get(name, Path(name).stem): folder / name
+        for notebook, record in run["notebooks"].items()
+        for name in record["wrote"]
+        if notebook not in stale and Path(name).parent == Path("scores") and name.endswith(".npz")
+    }
+
+
+def _write_explorer(folder: Path, run: dict[str, Any], data: str, settings: dict[str, Any]) -> bool:
+    """Write `explorer.html` if its scores have changed, and say whether the report has one."""
+    path, found = (
+        folder / "explorer.html",
+        {name: file for name, file in score_files(folder, run).items() if file.exists()},
+    )
+    resamples, by = settings.get("resamples", 1000), settings.get("by")
+    stamp = fingerprint(data, resamples, by, list(found), [records.digest(file) for file in found.values()])
+    if path.exists() and stamp.encode() in path.read_bytes():
+        return True
+    path.unlink(missing_ok=True)
+    curves = page_curves({name: read_scores(file) for name, file in found.items()}, by=by, resamples=resamples)
+    if curves["colours"]:
+        scripts = [files("bokeh") / f"server/static/js/{name}.min.js" for name in ("bokeh", "bokeh-api")]
+        bokeh = "\n".join(script.read_text(encoding="utf-8") for script in scripts)
+        _render("explorer.html", path, data=data, resamples=resamples, stamp=stamp, curves=curves, bokeh=bokeh)
+    return path.exists()
 
 
 def _section(folder: Path, name: str, record: dict[str, Any], results: pd.DataFrame) -> dict[str, Any] | None:
@@ -81,7 +117,7 @@ def read_results(path: Path) -> pd.DataFrame:
 
 
 def write_page(folder: Path, name: str, notebook: Any) -> None:
-    """An executed notebook as a page. Printed text goes, as it holds progress bars and this machine's paths."""
+    """An executed notebook as a page. Widgets go, and so does printed text, with its progress bars and paths."""
     from nbconvert import HTMLExporter
     from pygments.formatters import HtmlFormatter
 
@@ -91,7 +127,10 @@ def write_page(folder: Path, name: str, notebook: Any) -> None:
             changed = [f"{k} = {v!r}" for k, v in record["parameters"].items() if v != declared(name)[k]]
             cell.source = "\n".join(["# This run changes:", *changed]) if changed else "# This run changes none."
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if output.output_type != "stream"]
+            cell.outputs = [
+                out for out in cell.outputs if out.output_type != "stream" and WIDGET not in out.get("data", {})
+            ]
+    notebook.metadata.pop("widgets", None)
     exporter = HTMLExporter(
         template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True, exclude_anchor_links=True
     )

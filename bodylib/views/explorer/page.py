@@ -1,0 +1,27 @@
+"""The curves of the explorer that needs no kernel."""
+
+from typing import Any
+
+from bodylib.metrics import Scores
+from bodylib.views.explorer.subsets import MAX_RANK, masks
+from bodylib.views.theme import colours
+
+
+def page_curves(models: dict[str, Scores], *, by: str | None, resamples: int) -> dict[str, Any]:
+    """Each model's colour, and its CMC for all the probes and for each condition, distance and value of `by`."""
+    models, panels = {name: scores for name, scores in models.items() if len(scores.probes)}, dict[tuple, list]()
+    for name, scores in models.items():
+        columns = [
+            c for c in (by, "condition", "distance_m") if c in scores.probes and c not in ("id", "identity", "name")
+        ]
+        parts = {("", "all"): scores}
+        for column in (column for column in columns if 1 < scores.probes[column].nunique() <= 60):
+            parts |= {
+                (column, key): scores.select(mask) for key, mask in masks(scores.probes, column).items() if key != "all"
+            }
+        for key, part in parts.items():
+            if (counts := part.counts())["mated"]:
+                curve = part.cmc(resamples, min(MAX_RANK, len(part.gallery))).round(6).to_dict("list")
+                panels.setdefault(key, []).append({"model": name, "counts": counts, "curve": curve})
+    listed = [{"by": column, "group": group, "models": curves} for (column, group), curves in panels.items()]
+    return {"colours": list(colours(models).items()) if listed else [], "panels": listed}
