@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodylib.metrics import Scores, compare, fuse, judge_claims
+from bodylib.metrics import METRICS, Scores, compare, fuse, judge_claims
+from bodylib.metrics.bootstrap import draw, interval
 from bodylib.study.records import processor
 
 PEOPLE, PROBES, GALLERY, DISTRACTORS, CAMERAS = 750, 3368, 15913, 2793, 6
@@ -23,6 +24,13 @@ def make_table(size: int, distractors: int, rng: np.random.Generator) -> pd.Data
     distractor = np.arange(size) < distractors
     identity = np.where(distractor, PEOPLE + np.arange(size), rng.integers(PEOPLE, size=size))
     return pd.DataFrame({"identity": identity, "camera": rng.integers(CAMERAS, size=size), "distractor": distractor})
+
+
+def rank_intervals(scores: Scores) -> list[tuple[float, float]]:
+    """What 1,000 resamples add to the ranks and mAP: that part of `summary`."""
+    work = scores._evaluation
+    weights = draw(len(work.people), 1000, seed=0)
+    return [interval(work.value(m), work.resampled(m, weights), work.mated_people) for m in METRICS[:5]]
 
 
 def one_run(features: int) -> dict[str, float]:
@@ -44,9 +52,11 @@ def one_run(features: int) -> dict[str, float]:
     a, b = model(), model()
     fused = timed("fuse", lambda: fuse(a, b))
     timed("value('mAP'), first call", lambda: a.value("mAP"))
+    timed("rank metrics, 1,000 resamples", lambda: rank_intervals(a))
     timed("summary, first call", b.summary)
     timed("summary of fused, first call", fused.summary)
     timed("cmc, 1,000 resamples", lambda: b.cmc(1000))
+    timed("the same, to rank 50", lambda: b.cmc(1000, 50))
     timed("roc, 1,000 resamples", lambda: b.roc(1000))
     timed("compare", lambda: compare(fused, b))
     timed("judge_claims", lambda: judge_claims(a, b, fused))
@@ -66,7 +76,7 @@ def main() -> None:
         for step, seconds in run.items():
             times[step].append(seconds)
     for step, spread in times.items():
-        print(f"{step:30} median {statistics.median(spread):6.2f} s   ({min(spread):.2f} to {max(spread):.2f})")
+        print(f"{step:30} median {statistics.median(spread):7.3f} s   ({min(spread):.3f} to {max(spread):.3f})")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"peak memory {peak / 1e9:.2f} GB")
 

@@ -1,6 +1,7 @@
-"""Percentile intervals from resampling people."""
+"""Intervals from resampling people."""
 
 import numpy as np
+from scipy.special import stdtrit
 
 from bodylib.errors import InputError
 
@@ -17,26 +18,45 @@ def draw(people: int, resamples: int, seed: int) -> np.ndarray:
 def interval(
     value: float, resampled: np.ndarray, people: int, *, level: float = 0.95, lowest: float = 0.0
 ) -> tuple[float, float]:
-    """The percentile interval of a quantity between `lowest` and 1, stretched if need be to hold `value`.
-
-    When all resamples agree, as at 0% or 100%, the bootstrap cannot see the people who would differ. Their share
-    could be 1 - tail ** (1 / people), the Clopper-Pearson limit, and the interval lets them take any value.
+    """`band` for one value, from its resamples.
 
     >>> [round(end, 3) for end in interval(1.0, np.ones(1000), people=20)]
     [0.832, 1.0]
     """
-    resampled = resampled[~np.isnan(resampled)]
-    if np.isnan(value) or not resampled.size:
-        return np.nan, np.nan
-    tail = (1 - level) / 2
-    low, high = np.quantile(resampled, [tail, 1 - tail])
-    if high - low < 1e-12 or not lowest + 1e-12 < value < 1 - 1e-12:
-        unseen = 1 - tail ** (1 / people)
-        low, high = min(low, value - unseen * (value - lowest)), max(high, value + unseen * (1 - value))
-    return float(max(min(low, value), lowest)), float(min(max(high, value), 1.0))
+    low, high = band(np.array([value]), resampled[:, None], people, level=level, lowest=lowest)[:, 0]
+    return float(low), float(high)
 
 
-def band(values: np.ndarray, resampled: np.ndarray, people: int) -> np.ndarray:
-    """The 95% interval at each point of a curve: (2, points), from resamples shaped (resamples, points)."""
-    ends = [interval(value, column, people) for value, column in zip(values, resampled.T, strict=True)]
-    return np.array(ends).reshape(-1, 2).T
+def band(
+    values: np.ndarray, resampled: np.ndarray, people: int, *, level: float = 0.95, lowest: float = 0.0
+) -> np.ndarray:
+    """The interval of each quantity between `lowest` and 1: (2, points), from resamples shaped (resamples, points).
+
+    It is Wilson's interval for as many independent trials as would vary as the resamples do, with Student's t in place
+    of z. The resamples' own percentiles are too narrow with few people, and lean too little away from 0% and 100%.
+    One person shows nothing of how people vary, and gets the whole range. Fewer than two resamples give NaN.
+    """
+    usable = (~np.isnan(resampled)).sum(axis=0)
+    known = (usable > 1) & ~np.isnan(values)
+    if people < 2:
+        return np.where(known, [[lowest], [1.0]], np.nan)
+    centred = resampled - np.nansum(resampled, axis=0) / np.maximum(usable, 1)
+    variance = np.nansum(centred**2, axis=0) / np.maximum(usable - 1, 1)
+    tail, span, values = (1 - level) / 2, 1 - lowest, np.clip(values, lowest, 1)
+    blind = (variance < 1e-24) | (values < lowest + 1e-12) | (values > 1 - 1e-12)
+
+    # A small sample often lacks the rare person who fails outright, so the variance allows for half of one.
+    allowance = ~blind * np.abs(values) * (1 - np.abs(values)) / (2 * people) ** 2
+    error = np.sqrt(variance * people / (people - 1) + allowance) / span
+    share = (values - lowest) / span
+    # A refitted threshold can move a rate by more than its distance from 0 or 1; that must not count as no trials.
+    per_trial = np.maximum(share * (1 - share), np.maximum(error, 1e-300))
+    pull = (stdtrit(people - 1, tail) * error) ** 2 / per_trial  # t squared over the number of trials
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = lowest + span * (share + pull / 2 + [-reach, reach]) / (1 + pull)
+
+    # When all resamples agree, as at 0% or 100%, they cannot show the people who would differ. Their share could be
+    # the Clopper-Pearson limit, and they could take any value.
+    unseen = blind * (1 - tail ** (1 / people))
+    ends = np.minimum(low, values - unseen * (values - lowest)), np.maximum(high, values + unseen * (1 - values))
+    return np.where(known, np.clip(ends, lowest, 1), np.nan)

@@ -3,12 +3,11 @@ tested on the scores at hand."""
 
 from collections.abc import Sequence
 from functools import cache
-from math import ceil, log2, sqrt
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from bodylib.metrics.bootstrap import draw, interval
 from bodylib.metrics.columns import text
@@ -84,7 +83,7 @@ def judge_claims(
 
     A part is supported if its interval lies above 0, contradicted if below, and otherwise undecided; it is not
     testable if `probes["condition"]` lacks what it needs. All intervals come from the same resampled people, and share
-    an error rate of 5% (Bonferroni). `resamples` is raised, if need be, to put five in each tail.
+    an error rate of 5% (Bonferroni). At least 1,000 resamples are drawn.
     A claim is contradicted if any part is; otherwise it has the weakest verdict among its parts.
     """
     models = {"LCRIM": lcrim, "NLCRIM": aligned(lcrim, nlcrim), "fused": aligned(lcrim, fused)}
@@ -99,7 +98,7 @@ def judge_claims(
     testable = [p for p in PARTS if all((m, c) in work and not work[m, c].obstacle(k) for m, k, c in terms(p))]
     tail = ERROR_RATE / max(1, sum(len(part.higher) for part in testable)) / 2
     everyone = lcrim._evaluation.people
-    weights = draw(len(everyone), max(resamples, ceil(5 / tail)), seed)
+    weights = draw(len(everyone), max(resamples, 1000), seed)
 
     @cache
     def measure(mean: Mean) -> np.ndarray:
@@ -113,12 +112,7 @@ def judge_claims(
             return np.nan, np.nan, np.nan, "not testable"
         people = min(work[model, condition].mated_people for model, _, condition in terms(part))
         gaps = [measure(mean) - (measure(part.lower) if part.lower else 1) for mean in part.higher]
-        # Far out in the tails, a bootstrap of few people is too narrow by about the ratio of Student's t to z.
-        stretch = sqrt(people / (people - 1)) * stdtrit(people - 1, tail) / ndtri(tail) if people > 1 else 1
-        ends = [
-            (gap[0], *interval(gap[0], gap[0] + stretch * (gap[1:] - gap[0]), people, level=1 - 2 * tail, lowest=-1))
-            for gap in gaps
-        ]
+        ends = [(gap[0], *interval(gap[0], gap[1:], people, level=1 - 2 * tail, lowest=-1)) for gap in gaps]
         difference, low, high = np.max(ends, axis=0)
         holds = low > 1e-12 if part.lower else difference == 0
         verdict = "supported" if holds else "contradicted" if high < -1e-12 else "undecided"

@@ -132,6 +132,14 @@ class Evaluation:
         chunks = np.split(weights, range(1000, len(weights), 1000))
         return np.concatenate([self._measure(metric, chunk) for chunk in chunks]) - shift
 
+    def resampled_cmc(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The CMC at some rising ranks under each row of weights: (resamples, ranks)."""
+        found = np.zeros((len(self.people), len(ranks) + 1))  # the last column is for the probes found later, or never
+        np.add.at(found, (self.person[self.mated], ranks.searchsorted(self.searches["rank"][self.mated])), 1)
+        hits = weights @ found.cumsum(axis=1)
+        with np.errstate(invalid="ignore"):
+            return hits[:, :-1] / hits[:, -1:]
+
     def basis(self, metric: str) -> np.ndarray:
         """The probes that the metric rests on."""
         kind, _ = parse(metric)

@@ -119,14 +119,12 @@ class Scores:
         table = pd.DataFrame({"rank": ranks, "rate": np.nan, "chance": np.nan})
         if not work.mated.any():
             return table.assign(low=np.nan, high=np.nan) if resamples else table
-        first = self.ranks
-        table["rate"] = np.sort(first[work.mated]).searchsorted(ranks, side="right") / work.mated.sum()
+        table["rate"] = np.sort(self.ranks[work.mated]).searchsorted(ranks, side="right") / work.mated.sum()
         table["chance"] = work.chance_cmc(len(ranks))
         if resamples:
             # The curve moves only at ranks that some probe has, and those are far fewer than a large gallery's.
             rates, steps, step = np.unique(table["rate"], return_index=True, return_inverse=True)
-            weights = draw(len(work.people), resamples, seed)
-            resampled = np.column_stack([work.mean(first <= rank, weights) for rank in ranks[steps]])
+            resampled = work.resampled_cmc(ranks[steps], draw(len(work.people), resamples, seed))
             table["low"], table["high"] = band(rates, resampled, work.mated_people)[:, step]
         return table
 
@@ -268,6 +266,5 @@ class Scores:
         rates = true_rate_at(*work.curve(kind), targets)[0]
         if not resamples:
             return np.vstack([targets, rates, np.full((2, len(targets)), np.nan)])
-        weights = np.vstack([np.ones(len(work.people)), draw(len(work.people), resamples, seed)])
-        fixed = true_rate_at(*work.curve(kind, weights), targets)
-        return np.vstack([targets, rates, band(rates, fixed[1:] - (fixed[0] - rates), work.mated_people)])
+        resampled = true_rate_at(*work.curve(kind, draw(len(work.people), resamples, seed)), targets)
+        return np.vstack([targets, rates, band(rates, resampled, work.mated_people)])

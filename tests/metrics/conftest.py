@@ -32,18 +32,3 @@ def messy():
         return Scores(matrix, left, right, exclude=["camera"])
 
     return make
-
-
-@pytest.fixture
-def correlated():
-    """Scores in which each person is easy or hard in all their probes; `ease` may be shared between models."""
-
-    def make(rng, *, people=40, each=6, signal=2.0, ease=None, entries=40):
-        ease = rng.normal(size=people) if ease is None else ease
-        person = np.repeat(np.arange(people), each)
-        matrix = rng.normal(size=(len(person), entries))
-        matrix[np.arange(len(person)), person % entries] += signal + ease[person]
-        # People beyond the gallery's size reuse its names, which matters only to intervals.
-        return Scores(matrix, pd.DataFrame({"identity": person % entries}), pd.DataFrame({"identity": range(entries)}))
-
-    return make

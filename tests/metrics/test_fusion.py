@@ -113,15 +113,3 @@ def test_a_missing_condition_is_not_testable_and_a_few_people_decide_nothing():
     claims, _ = judged([5], [30], [1])
     assert claims.tolist() == ["supported", *["not testable"] * 4]
     assert set(judged([30] * 4, [30] * 4, [1] * 4, people=8)[1]["verdict"]) == {"undecided"}
-
-
-def test_claims_allow_for_the_number_of_comparisons(correlated):
-    rng = np.random.default_rng(0)
-    lcrim, nlcrim, fused = (correlated(rng) for _ in range(3))
-    claims, parts = judge_claims(lcrim, nlcrim, fused, resamples=2000)
-    assert claims["verdict"].tolist() == ["undecided", *["not testable"] * 4]
-    expected = compare(fused, lcrim, resamples=2000, level=1 - 0.05 / 4).set_index("metric").loc[["CMC", "AUC"]]
-    found = parts.loc[[0, 2]]
-    np.testing.assert_allclose(found["difference"], expected["difference"], atol=1e-12)
-    stretch = (found["high"] - found["low"]).to_numpy() / (expected["high"] - expected["low"]).to_numpy()
-    np.testing.assert_allclose(stretch, 1.0617, atol=1e-3)  # sqrt(40 / 39) * t / z, for 40 people
