@@ -11,6 +11,8 @@ _HOMES = {
     "read_scores": "metrics",
     "average_ratings": "data.ratings",
     "read_ratings": "data.ratings",
+    "embed_files": "study.using",
+    "load_model": "study.using",
     "read_image": "data.images",
     "read_manifest": "data.manifest",
     "scan": "data.readers",

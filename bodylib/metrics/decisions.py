@@ -53,11 +53,9 @@ def verification(scores: Scores, thresholds: dict[str, float], *, resamples: int
     work = scores._evaluation
     row = partial(_row, scores, "AUC", resamples)
     rows = [row("pair-AP", lambda weights: _precision(*work.curve("AUC", weights)), chance=0.5)]
-    owner = work.pairs.probe[work.pairs.kept]
     for name, threshold in thresholds.items():
-        true = np.bincount(owner, _accepted(work.searches["mated"], threshold), len(work.person))
-        false = np.concatenate([_accepted(block, threshold).sum(1) for _, block in work.non_mated_blocks()])
-        tar, far = partial(_share, work, true, work.mates), partial(_share, work, false, work.non_mates)
+        true, false = accepted_pairs(scores, threshold)
+        tar, far = partial(share, work, true, work.mates), partial(share, work, false, work.non_mates)
         rows.append(row(f"accuracy@{name}", lambda w, tar=tar, far=far: (tar(w) + 1 - far(w)) / 2, chance=0.5))
         rows += [row(f"TAR@{name}", tar), row(f"FAR@{name}", far)]
     return pd.DataFrame(rows)
@@ -68,23 +66,31 @@ def identification(scores: Scores, thresholds: dict[str, float], *, resamples: i
     and FPIR (unknown people who are given a name)."""
     work, rows = scores._evaluation, []
     for name, threshold in thresholds.items():
-        accepted = _accepted(work.searches["top"], threshold)
-        missed = work.mated * (1 - accepted * (work.searches["rank"] == 1))
-        rates = {"FNIR": (missed, work.mated), "FPIR": (accepted * work.strangers, work.strangers)}
+        named = accepted(work.searches["top"], threshold)
+        missed = work.mated * (1 - named * (work.searches["rank"] == 1))
+        rates = {"FNIR": (missed, work.mated), "FPIR": (named * work.strangers, work.strangers)}
         for rate, (errors, cases) in rates.items():
-            row = _row(scores, "mAP", resamples, f"{rate}@{name}", partial(_share, work, errors, cases), cases=cases)
+            row = _row(scores, "mAP", resamples, f"{rate}@{name}", partial(share, work, errors, cases), cases=cases)
             rows.append(row)
     return pd.DataFrame(rows)
 
 
-def _accepted(values: np.ndarray, threshold: float) -> np.ndarray:
+def accepted_pairs(scores: Scores, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+    """How many of each probe's mated pairs are accepted, and how many of its non-mated ones."""
+    work = scores._evaluation
+    true = np.bincount(work.pairs.probe[work.pairs.kept], accepted(work.searches["mated"], threshold), len(work.person))
+    return true, np.concatenate([accepted(block, threshold).sum(1) for _, block in work.non_mated_blocks()])
+
+
+def accepted(values: np.ndarray, threshold: float) -> np.ndarray:
     """1 or 0, as in `Scores.at_threshold`; NaN where there is no threshold."""
     if np.isnan(threshold):
         return np.full(values.shape, np.nan)
     return values >= np.maximum(np.float32(threshold), np.finfo(np.float32).min)
 
 
-def _share(work: Evaluation, counts: np.ndarray, totals: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+def share(work: Evaluation, counts: np.ndarray, totals: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """One sum over the probes as a share of another: (1,), or (resamples,) given weights (resamples, people)."""
     weights = np.ones((1, len(work.people))) if weights is None else weights
     with np.errstate(invalid="ignore"):
         return weights @ work.per_person(counts) / (weights @ work.per_person(totals))
@@ -111,8 +117,8 @@ def _row(
     value = low = high = np.nan
     if not work.obstacle(like):
         value = float(measure(None)[0])
-        resampled = measure(np.vstack([np.ones(len(work.people)), draw(len(work.people), resamples, 0)]))
-        low, high = interval(value, resampled[1:] - (resampled[0] - value), len(np.unique(work.person[cases])))
+        resampled = measure(draw(len(work.people), resamples, 0))
+        low, high = interval(value, resampled, len(np.unique(work.person[cases])))
     note = work.obstacle(like) or ("no threshold could be fitted" if cases.any() else "no unmated probes")
     sizes = {"probes": int(cases.sum()), "gallery": len(scores.gallery), "chance": chance}
     return {"metric": metric, "value": value, "low": low, "high": high, **sizes, "note": note * bool(np.isnan(value))}

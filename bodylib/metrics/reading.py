@@ -12,7 +12,6 @@ from bodylib.errors import InputError, listing
 from bodylib.metrics import archive, arrays, plain
 from bodylib.metrics.columns import flag
 from bodylib.metrics.lists import ScoreLists
-from bodylib.metrics.mistakes import check_plausible
 from bodylib.metrics.pairs import check_rules
 from bodylib.metrics.scores import Scores
 from bodylib.metrics.sources import Products, Stored
@@ -33,7 +32,6 @@ def read_scores(
     non_mated: File = None,
     true_pairs: File = None,
     distances: bool = False,
-    insist: bool = False,
 ) -> Scores:
     """Read what `Scores.save` wrote, or a table of probe, probe_identity, gallery, gallery_identity and score.
 
@@ -42,8 +40,7 @@ def read_scores(
     probes' embeddings, to go with `gallery_vectors`. With `non_mated` it lists the mated scores, and with
     `true_pairs` it has PyEER's lines of probe, gallery and score.
 
-    `distances` are negated. Other systems' scores that look reversed or self-compared are refused, unless you
-    `insist`. `exclude` and `require`, if either is given, replace the stored rules.
+    `distances` are negated. `exclude` and `require`, if either is given, replace the stored rules.
     """
     path = Path(path)
     held = arrays.load(path, names_only=True)
@@ -70,8 +67,6 @@ def read_scores(
         with _naming(path):
             check_rules(scores.probes, scores.gallery, exclude=exclude, require=require)
             scores = Scores._of(scores._source, scores.probes, scores.gallery, exclude, require)
-    if not insist and not stored:
-        check_plausible(scores, path)
     return scores
 
 

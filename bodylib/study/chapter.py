@@ -14,6 +14,7 @@ from bodylib.files import replacing
 from bodylib.study import records
 from bodylib.study.report import RESULTS, write_report
 from bodylib.tables import write_table
+from bodylib.views.latex import latex_table
 
 
 class Chapter:
@@ -37,17 +38,25 @@ class Chapter:
         scratch = Path(self._scratch.name)
         return {path.relative_to(scratch).as_posix(): path for path in sorted(scratch.rglob("*")) if path.is_file()}
 
-    def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False, kind: str = "png") -> None:
-        """Keep a figure. Headline figures go on the report's first page."""
-        name = f"figures/{name}.{kind}"
-        figure.savefig(self.write(name), dpi=110)
+    def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False) -> None:
+        """Keep a figure as PNG and PDF. Headline figures go on the report's first page."""
+        figure.savefig(self.write(f"figures/{name}.png"), dpi=110)
+        with plt.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
+            figure.savefig(self.write(f"figures/{name}.pdf"), metadata={"CreationDate": None})
         plt.close(figure)
-        self.record["figures"][name] = {"caption": caption, "headline": headline}
+        self.record["figures"][f"figures/{name}.png"] = {"caption": caption, "headline": headline}
 
-    def headline(self, table: pd.DataFrame, caption: str) -> None:
-        """Put a table of text on the report's first page."""
-        flat = table.reset_index().fillna("–").astype(str)
-        self.record.setdefault("tables", {})[caption] = {"columns": list(flat), "data": flat.to_numpy().tolist()}
+    def table(
+        self, name: str, table: pd.DataFrame, caption: str, *, headline: bool = False, index: bool = True
+    ) -> None:
+        """Keep a table as CSV and LaTeX. Headline tables go on the report's first page."""
+        flat = (table.reset_index() if index else table).rename(columns=str)
+        write_table(flat, self.write(f"tables/{name}.csv"))
+        text = flat.astype(object).map(lambda cell: f"{cell:.3g}" if isinstance(cell, float) else str(cell))
+        text = text.mask(flat.isna(), "–")
+        self.write(f"tables/{name}.tex").write_text(latex_table(text, caption), encoding="utf-8")
+        if headline:
+            self.record.setdefault("tables", {})[caption] = {"columns": list(text), "data": text.to_numpy().tolist()}
 
     def note(self, topic: str, text: str) -> None:
         """Something that a reader must know before the results. The report opens with these."""

@@ -103,7 +103,7 @@ def _measure(report: Chapter, models: dict[str, Scores], by: str, resamples: int
         rows[key]["chance"] = " / ".join(chances if len(set(chances)) > 1 else chances[:1]) or "–"
         rows[key]["note"] = "; ".join(reasons)
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["condition", "metric"])
-    report.headline(table[[*models, "chance", "note"]], "Results, % (95% interval)")
+    report.table("results", table[[*models, "chance", "note"]], "Results, % (95% interval)", headline=True)
     for name, scores in models.items():
         stem = _file_name(name)
         stored.append(unused(stem.lower(), stored))  # some disks tell no case apart
@@ -129,7 +129,7 @@ def _compare(report: Chapter, models: dict[str, Scores], by: str, resamples: int
         gaps = pd.concat(tables).set_index(["model", "minus", "condition", "metric"])
         write_table(gaps.reset_index(), report.write("tables/differences.csv"))
         wide = with_intervals(gaps)["difference"].unstack(sort=False)
-        report.headline(wide[HEADLINE], "Paired differences, in points (95% interval)")
+        report.table("comparison", wide[HEADLINE], "Paired differences, in points (95% interval)", headline=True)
 
 
 def _rules(scores: Scores) -> str:

@@ -15,15 +15,8 @@ from bodylib.study.chapter import Chapter
 from bodylib.study.settings import assigned, checked, declared, notebooks
 from bodylib.views.text import say, show
 
-PATHS = (
-    "data",
-    "ratings",
-    "rated_data",
-    "unified_data",
-    "unified_list",
-    "somaset",
-    "somaset_views",
-)  # recorded by their names alone
+# Settings that name files, which are recorded by their names alone.
+PATHS = ("data", "ratings", "rated_data", "unified_data", "unified_list", "somaset", "somaset_views")
 
 
 class Run(Chapter):
@@ -41,13 +34,18 @@ class Run(Chapter):
         for name in settings.keys() & PATHS:
             given = settings[name]
             settings[name] = [Path(path).name for path in given] if isinstance(given, list) else Path(given).name
+        if Path(settings.get("detector", "")).is_absolute():  # a folder of weights, in place of a name on the hub
+            settings["detector"] = Path(settings["detector"]).name
         first_cell = json.loads(notebooks()[notebook].read_bytes())["cells"][0]
         super().__init__(notebook, "".join(first_cell["source"]).splitlines()[0].lstrip("# "), folder, settings)
+
+    def has(self, name: str, *, made_by: str) -> bool:
+        return name in records.read_run(self.folder)["notebooks"].get(made_by, {}).get("wrote", {})
 
     def read(self, name: str, *, made_by: str) -> Path:
         """The path of a file that an earlier notebook wrote."""
         run, path = records.read_run(self.folder), self.folder / name
-        if name not in run["notebooks"].get(made_by, {}).get("wrote", {}) or not path.exists():
+        if not self.has(name, made_by=made_by) or not path.exists():
             raise InputError(f"{name} is not in {self.folder} yet. Run {made_by}.ipynb first: it makes that file.")
         if made_by in (stale := records.out_of_date(run)):
             raise InputError(f"{name} is out of date, as an earlier notebook has changed. Rerun from {stale[0]}.ipynb.")
@@ -68,13 +66,23 @@ class Run(Chapter):
             raise InputError(f"What {name} names is not in this machine's cache. Run {made_by}.ipynb again.")
         return cached, facts
 
-    def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False, kind: str = "png") -> None:
-        super().figure(name, figure, caption, headline=headline, kind=kind)
-        display(Image(self.write(f"figures/{name}.{kind}").read_bytes(), alt=caption))
+    def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False) -> None:
+        super().figure(name, figure, caption, headline=headline)
+        display(Image(self.write(f"figures/{name}.png").read_bytes(), alt=caption))
 
-    def headline(self, table: pd.DataFrame, caption: str) -> None:
-        super().headline(table, caption)
-        show(table, caption)
+    def table(
+        self,
+        name: str,
+        table: pd.DataFrame,
+        caption: str,
+        *,
+        headline: bool = False,
+        index: bool = True,
+        shown: bool = True,
+    ) -> None:
+        super().table(name, table, caption, headline=headline, index=index)
+        if shown:
+            show(table, caption, index=index)
 
     def leave_out(self, reason: str) -> NoReturn:
         """End a notebook that the data cannot support. The report gives the reason in its place."""

@@ -49,7 +49,7 @@ def _typed(name: str, value: Any, default: Any) -> Any:
     """Command lines give text, and so does YAML for `5e-5`."""
     text = str(value).strip()
     positive = name.endswith(
-        ("epochs", "batch", "rate", "patience", "frames", "step", "steps", "height", "width", "size", "counts")
+        ("epochs", "batch", "rate", "patience", "frames", "step", "steps", "height", "width", "size", "counts", "seeds")
     )
     try:
         if isinstance(default, bool):

@@ -52,7 +52,7 @@ def read_system(path: Path, *, insist: bool, **options: Any) -> tuple[Scores, li
     """A file's scores, and what reading them gave cause to say."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        scores = read_scores(path, insist=True, **options)
+        scores = read_scores(path, **options)
     if not insist:
         check_plausible(scores, path)
     return scores, [str(warning.message) for warning in caught if warning.category is UserWarning]

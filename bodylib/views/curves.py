@@ -104,6 +104,19 @@ def sweep_figure(sweep: pd.DataFrame, title: str, *, chosen: float) -> Figure:
     return figure
 
 
+def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str) -> Figure:
+    """A panel a metric and a curve a model, from rows of results with a column `x` of whole numbers."""
+    figure, all_axes = panels(title, sweep["metric"].nunique())
+    for axes, (metric, rows) in zip(all_axes, sweep.groupby("metric", sort=False), strict=True):
+        for model, curve in rows.groupby("model"):
+            band(axes, curve, x, "value", model)
+        axes.axhline(rows["chance"].iloc[0], **CHANCE)
+        axes.set(title=metric, xlabel=label)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    all_axes[0].legend()
+    return figure
+
+
 def learning_figure(histories: dict[str, pd.DataFrame], title: str) -> Figure:
     """A panel for each figure in the histories. A large dot marks the chosen epoch."""
     measures = next(iter(histories.values())).columns.drop(["epoch", "seconds", "chosen"])

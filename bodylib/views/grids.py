@@ -1,12 +1,11 @@
-"""Figures of the clothing and pose experiments."""
+"""The matrix of the pose experiments."""
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from bodylib.views.curves import band
 from bodylib.views.text import percent
-from bodylib.views.theme import CHANCE, COLOURS, panels
+from bodylib.views.theme import COLOURS, panels
 
 
 def views_figure(results: pd.DataFrame, title: str) -> Figure:
@@ -20,16 +19,4 @@ def views_figure(results: pd.DataFrame, title: str) -> Figure:
         sns.heatmap(values, vmin=0, vmax=1, cmap=colours, annot=labels, fmt="", cbar=False, linewidths=2, ax=axes)
         axes.set(title=f"{model}, % (chance {percent(rows['chance'].mean())})", xlabel="tested on", ylabel="")
         axes.tick_params(axis="y", rotation=0)
-    return figure
-
-
-def outfits_figure(sweep: pd.DataFrame, title: str) -> Figure:
-    """`sweep` has rows of results, and the number of training `outfits`."""
-    figure, all_axes = panels(title, sweep["metric"].nunique(), size=(4.2, 3.3))
-    for axes, (metric, rows) in zip(all_axes, sweep.groupby("metric", sort=False), strict=True):
-        for model, curve in rows.groupby("model"):
-            band(axes, curve, "outfits", "value", model)
-        axes.axhline(rows["chance"].iloc[0], **CHANCE)
-        axes.set(title=metric, xlabel="training outfits a person", xticks=rows["outfits"].unique())
-    all_axes[0].legend()
     return figure

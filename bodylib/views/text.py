@@ -68,3 +68,14 @@ def with_intervals(differences: pd.DataFrame) -> pd.DataFrame:
     """A table with its difference, low and high as one column of percentage points."""
     points = [percent(row.difference, row.low, row.high, sign="+") for row in differences.itertuples()]
     return differences.assign(difference=points).drop(columns=["low", "high"])
+
+
+def rates_table(errors: pd.DataFrame) -> pd.DataFrame:
+    """Rows from `metrics.subgroups`, with a model: for each metric, a column of rates and one of differences."""
+    table: dict[tuple[str, str], dict[str, str]] = {}
+    for row in errors.to_dict("records"):
+        cells = table.setdefault((row["group"], row["model"]), {"people": row["people"]})
+        cells[row["metric"]] = percent(row["value"], row["low"], row["high"])
+        gap = row["difference"], row["difference low"], row["difference high"]
+        cells[f"{row['metric']}, difference"] = percent(*gap, sign="+")
+    return pd.DataFrame(table.values(), pd.MultiIndex.from_tuples(table, names=["group", "model"]))

@@ -19,18 +19,22 @@ transfer_batch: 64
 transfer_rate: 5.0e-4
 transfer_other_layers: [stem, layer3]
 
+enrolled_people: 120
 inception_height: 139
 inception_head_only: false
 inception_epochs: 4
 inception_rate: 6.0e-4
-unified_inception_epochs: 6
+unified_inception_epochs: 5
 siamese_epochs: 4
 unified_siamese_epochs: 4
 
 cohort_grid_people: 50
 cohort_grid_outfits: 8
-cohort_grid_poses: 45
-grid_test_share: 0.2
-grid_outfit_counts: [2, 4, 7]
+cohort_grid_poses: 36
+grid_test_share: 0.25
+grid_outfit_counts: [3, 7]
 grid_inception_epochs: 5
 grid_siamese_epochs: 4
+
+control_shuffled: true
+control_seeds: 3

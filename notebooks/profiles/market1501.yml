@@ -2,7 +2,7 @@
 profile: market1501
 
 enrolled_people: 0
-unified_people: 600
+unified_people: 400
 
 inception_height: 139
 inception_head_only: false
@@ -10,5 +10,5 @@ inception_epochs: 7
 inception_rate: 6.0e-4
 unified_inception_epochs: 8
 
-siamese_epochs: 4
+siamese_epochs: 3
 unified_siamese_epochs: 4

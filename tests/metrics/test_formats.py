@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from bodylib.errors import InputError
 from bodylib.metrics import Scores, arrays, fuse, read_scores, standardised
 from bodylib.metrics.lists import ScoreLists
+from bodylib.metrics.mistakes import check_plausible
 from bodylib.metrics.tables import by_condition
 
 PYEER = Path(__file__).parents[3] / "shared" / "data" / "scores"
@@ -142,13 +143,14 @@ def test_ordinary_scores_are_only_rounded_and_a_shift_is_told():
         np.testing.assert_allclose(long(1e9 + MATRIX).matrix, MATRIX - MATRIX.min(), atol=1e-6)
 
 
-def test_reversed_scores_are_refused_unless_the_user_insists():
+def test_reversed_scores_are_read_and_fail_the_check():
     for read in matrix, long:
         for values, options in [(-MATRIX, {}), (MATRIX, {"distances": True})]:
             with pytest.raises(InputError, match="reversed.*--distances.*--insist"):
-                read(values, **options)
-        assert_measures(read(-MATRIX, insist=True), -MATRIX)
-    assert 0.4 < matrix(1.5 * SAME - MATRIX).value("AUC") < 0.6  # chance is not reversed
+                check_plausible(read(values, **options), "m.npy")
+        assert_measures(read(-MATRIX), -MATRIX)
+    check_plausible(random := matrix(1.5 * SAME - MATRIX), "m.npy")
+    assert 0.4 < random.value("AUC") < 0.6  # chance is not reversed
 
 
 def test_square_transposed_and_self_compared_matrices_are_not_guessed_at():
@@ -162,7 +164,7 @@ def test_square_transposed_and_self_compared_matrices_are_not_guessed_at():
         (vectors @ vectors.T, square, "find itself.*--exclude id"),
     ]:
         with pytest.raises(InputError, match=f"m.npy.*{message}"):
-            matrix(values, **options)
+            check_plausible(matrix(values, **options), "m.npy")
     assert matrix(vectors @ vectors.T, exclude=["id"], **square).value("rank-1") < 0.2
 
 

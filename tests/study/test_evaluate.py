@@ -76,7 +76,9 @@ def test_several_files_are_matched_by_id_fused_and_reported_with_names_as_text(t
     assert f"{100 * truth['fused'].value('AUC'):.1f} (" in printed and "too few for a rate" in printed
     assert "z-scores" in page and "<td>&lt;b&gt;</td>" in page and "<td><b>" not in page
     assert ",'=1+1," in Path("out/results.csv").read_text()
-    assert {path.name for path in Path("out/figures").iterdir()} == {"cmc.png", "roc.png", "open-set.png"}
+    assert {path.name for path in Path("out/figures").iterdir()} == {
+        f"{name}.{kind}" for name in ("cmc", "roc", "open-set") for kind in ("png", "pdf")
+    }
     summary = Path("out/README.md").read_text(encoding="utf-8")
     assert "<b>" not in summary and "$x_1$" not in summary
     assert not any(word in (page + summary).lower() for word in ("profile", "paper", "notebook"))

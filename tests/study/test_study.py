@@ -13,6 +13,7 @@ import pandas as pd
 import papermill
 import pytest
 import yaml
+from PIL import Image
 
 from bodylib import read_scores
 from bodylib.errors import InputError
@@ -22,7 +23,11 @@ from bodylib.study.settings import notebooks
 
 SMALL = {"backbone": "test_resnet", "pretrained": False, "height": 32, "width": 16, "resamples": 50, "device": "cpu"}
 SMALL |= {"core_epochs": 2, "transfer_epochs": 3, "transfer_batch": 16, "transfer_other_layers": ["layer3"]}
+SMALL |= {"inception_backbone": "test_resnet", "inception_height": 32, "inception_width": 24, "inception_rate": 0.1}
+SMALL |= {"siamese_epochs": 1, "unified_siamese_epochs": 1, "grid_siamese_epochs": 1, "unified_people": 12}
+SMALL |= {"control_shuffled": True, "control_seeds": 2}
 NAMES = ["007", "7", "NA", "<b>", "=1+1", "$x_1$", *(f"p{n}" for n in range(18))]
+MODELS = ["inception", "siamese"]
 WORDS = ["tall", "<i>wide", "$x^$", "=lean"]
 
 
@@ -37,7 +42,8 @@ def lab(tmp_path_factory, draw):
             path, condition = f"people/{number}-{outfit}-{frame}.png", ["close range", "UAV", "<u>$y^$|"][outfit]
             rows.append((path, name, split, outfit, f"{outfit}-{frame // 2}", 6 * frame, condition))
     columns = ["path", "identity", "split", "outfit", "clip", "frame", "condition"]
-    pd.DataFrame(rows, columns=columns).to_csv(folder / "people.csv", index=False)
+    pd.DataFrame(rows, columns=columns).assign(mask="mask.png").to_csv(folder / "people.csv", index=False)
+    Image.fromarray(np.pad(np.full((24, 4), 255, np.uint8), [(4, 4), (6, 6)])).save(folder / "mask.png")
     (folder / "people.yml").write_text("dataset: <em>lab")
 
     rated = pd.DataFrame([(f"rated/{n}-{k}.png", f"r{n}") for n in range(14) for k in range(3)], columns=columns[:2])
@@ -92,13 +98,49 @@ def test_the_results_are_those_of_the_stored_scores(report):
         row = results.query("protocol == 'default' and model == @model and condition == 'all' and metric == 'mAP'")
         assert row[["value", "probes", "gallery"]].to_numpy().tolist() == [pytest.approx([scores.value("mAP"), 28, 7])]
         assert row["value"].item() > 1.3 * row["chance"].item()  # each person has a colour
-    assert {"all", "UAV", "<u>$y^$|"} == set(results["condition"])
+    assert {"all", "UAV", "<u>$y^$|"} == set(results.query("protocol == 'default'")["condition"])
     assert list(records(report)) == list(notebooks())
     assert records(report)["03_identity_transfer"]["parameters"]["transfer_epochs"] == 3
 
 
+def test_both_somatotype_networks_have_every_protocol(report):
+    results = pd.read_csv(report / "results.csv").query("condition == 'all' and metric == 'mAP'")
+    for protocol, model in product(["enrolled-random", "enrolled-by-recording", "unseen", "unified"], MODELS):
+        scores = read_scores(report / "scores" / protocol.removeprefix("unseen") / f"{model}.npz")
+        row = results.query("protocol == @protocol and model == @model").squeeze()
+        assert row["value"] == pytest.approx(scores.value("mAP")) and row["value"] > row["chance"]
+    assert "left out. It needs everyone in every outfit and pose" in (report / "index.html").read_text(encoding="utf-8")
+    assert "Not run." in (report / "06_somatotype_identification.html").read_text(encoding="utf-8")
+
+
+def test_somaset_runs_by_a_parameter_and_gains_its_views_from_a_table(lab, tmp_path, draw):
+    for person, outfit, pose in product(range(1, 5), range(1, 4), range(1, 10)):
+        draw(tmp_path / f"somaset/{person:02}/{outfit:02}/{pose:04}.jpg", outfit)  # clothes are all there is to see
+    main(["scan", "somaset", str(tmp_path / "somaset"), "-o", str(tmp_path / "grid.csv")])
+    command = ["run", "08", "--somaset", str(tmp_path / "grid.csv"), "--out", str(out := tmp_path / "report")]
+    main([*command, "--profile", str(lab / "small.yml")])
+    assert set(pd.read_csv(out / "results.csv")["protocol"]) == {"grid-other-clothes"}
+    assert (out / "figures/poses-1.png").exists() and len(pd.read_csv(out / "tables/views.csv")) == 9
+
+    (tmp_path / "views.csv").write_text("pose,view\n1-3,f\n4-6,s\n7-9,b\n")
+    more = ["-p", "somaset_shared_outfits", "1,2,3", "-p", "grid_outfit_counts", "2"]
+    main([*command, "--somaset-views", str(tmp_path / "views.csv"), *more])
+    results = pd.read_csv(out / "results.csv").query("metric == 'rank-1'")
+    assert set(results["dataset"]) == {"somaset"} and len(results) == 2 * (2 + 3 * 4)
+    assert (pd.read_csv(out / "tables/body-or-clothes-cells.csv")["body wins"] < 0.4).all()
+
+
+def test_every_table_and_figure_comes_in_two_forms(report):
+    files = contents(report)
+    figures = [name for name in files if name.startswith("figures/") and name.endswith(".png")]
+    assert len(figures) > 15 and all(files[name[:-3] + "pdf"].startswith(b"%PDF") for name in figures)
+    tables = [name for name in files if name.endswith(".tex")]
+    assert len(tables) > 30 and all(name[:-3] + "csv" in files for name in tables)
+    assert rb"\textless{}u\textgreater{}\$y\textasciicircum{}\$\textbar{} & LCRIM" in files["tables/identification.tex"]
+
+
 def test_every_page_opens_with_no_network(report):
-    for name in ["index", *notebooks()]:
+    for name in ["index", *(name for name, record in records(report).items() if "left_out" not in record)]:
         page = (report / f"{name}.html").read_text(encoding="utf-8")
         links = re.findall(r'(?:src|href)="([^"]*)"', page)
         assert "<script" not in page and all(link.startswith("data:") or (report / link).is_file() for link in links)
@@ -107,7 +149,8 @@ def test_every_page_opens_with_no_network(report):
 
 def test_a_report_holds_no_path_no_picture_and_no_markup_of_the_users(report, lab):
     files = contents(report)
-    assert "figures/contact-sheet.jpg" not in files and b"<img" not in files["00_data.html"]
+    assert not [name for name in files if re.search("contact-sheet|figures/ablations|activation|jpg", name)]
+    assert b"<img" not in files["00_data.html"]
     assert not [name for name, content in files.items() if str(lab.parent).encode() in content]
     assert not {"path", "mask"} & set(read_scores(report / "scores" / "LCRIM.npz").probes)
     for name in [name for name in files if name.endswith((".html", ".md"))]:
@@ -119,13 +162,18 @@ def test_test_people_choose_nothing(report, lab, tmp_path, draw):
     changed = shutil.copytree(lab, tmp_path / "changed", ignore=shutil.ignore_patterns("cache", "reports"))
     for number, path in enumerate(sorted(changed.glob("people/[0-7]-*.png"))):
         draw(path, 1000 + number)
-    before, files = records(report), contents(report)
+    before, files, thresholds = records(report), contents(report), []
     main(["run", "00", "--out", str(report), *data_flags(changed)])
     after = contents(report)
     assert after["scores/fused.npz"] != files["scores/fused.npz"]
     for name in ("figures/transfer-learning.png", "figures/fusion-weight.png", "scores/validation/LCRIM.npz"):
         assert after[name] == files[name]
     assert records(report)["04_fusion_analysis"]["fusion weight"] == before["04_fusion_analysis"]["fusion weight"]
+    assert records(report)["09_controls"]["thresholds"] == before["09_controls"]["thresholds"]
+    for record in (before, records(report)):  # the Unified set has test people of its own, drawn from everyone
+        del record["07_somatotype_verification"]["thresholds"]["unified"]
+        thresholds.append(record["07_somatotype_verification"]["thresholds"])
+    assert thresholds[0] == thresholds[1]
 
 
 def test_one_notebook_reruns_in_place_with_its_settings_and_keeps_the_users_files(report):
@@ -197,7 +245,7 @@ def test_under_plain_papermill_a_misspelt_setting_is_refused(report):
 def test_under_plain_papermill_what_a_change_outdates_leaves_the_report(report, lab):
     files = {"data": str(lab / "people.csv"), "rated_data": str(lab / "rated.csv"), "ratings": str(lab / "ratings.csv")}
     plain("00_data", report, validation_people="3", show_pictures="true", **files)
-    assert (report / "figures" / "contact-sheet.jpg").exists()
+    assert (report / "figures" / "contact-sheet.png").exists()
     assert pd.read_csv(report / "results.csv").empty
     assert "Left out until they are run again" in (report / "index.html").read_text(encoding="utf-8")
     with pytest.raises(papermill.PapermillExecutionError, match="Rerun from 02_linguistic_core"):

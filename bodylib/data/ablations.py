@@ -1,0 +1,56 @@
+"""Crops with something taken away, to learn what a network goes by.
+
+Crops are uint8 (count, height, width, 3). Masks are the crops of the people's mask files: white on the person.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import maximum_filter
+
+from bodylib.data.crops import PADDING
+from bodylib.errors import InputError
+
+HEAD = 0.16  # of a standing adult's height: a little more than from crown to chin
+CHUNK = 512
+
+
+def _person(masks: np.ndarray) -> np.ndarray:
+    return masks[..., 0] > 127  # which padding is not
+
+
+def _head(crops: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+    """(count, height, 1): the rows from the top down to the chin. With no masks, the person fills the picture."""
+    filled = np.asarray(((crops != PADDING).any(3) if masks is None else _person(masks)).any(2))
+    top, bottom = filled.argmax(1), filled.shape[1] - filled[:, ::-1].argmax(1)
+    return (np.arange(filled.shape[1]) < (top + HEAD * (bottom - top))[:, None])[..., None]
+
+
+def write_ablated(folder: Path, *, crops: np.ndarray, masks: np.ndarray | None, keep: str) -> None:
+    """Write `crops.npy`, keeping only what is "below the head", the "silhouette" or the "background"."""
+    altered = np.lib.format.open_memmap(folder / "crops.npy", "w+", np.uint8, crops.shape)
+    spans = [slice(start, start + CHUNK) for start in range(0, len(crops), CHUNK)]
+    if masks is not None:
+        share = np.sum([_person(masks[span]).sum(0) for span in spans], axis=0) / len(masks)
+        if share.max() < 0.5:
+            raise InputError("The masks are mostly empty. A mask is white (255) on the person, and black elsewhere.")
+    for span in spans:
+        if keep == "below the head" or masks is None:
+            gone = _head(crops[span], None if masks is None else masks[span])
+        elif keep == "background":
+            # A hole cut to the person would still show their outline, so everyone loses the place where anyone stands.
+            gone = maximum_filter(_person(masks[span]) | (share > 0.02), (1, 5, 5))
+        else:
+            altered[span] = np.where(_person(masks[span])[..., None], 40, 215)
+            continue
+        altered[span] = np.where(gone[..., None], np.array(PADDING, np.uint8), crops[span])
+    altered.flush()
+
+
+def colour_histograms(crops: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+    """(count, 512): the square roots of the shares of 8 x 8 x 8 colours, on the person or else in the whole picture."""
+    found = np.zeros((len(crops), 512), np.float32)
+    for at, crop in enumerate(crops):
+        pixels = crop[(crop != PADDING).any(2) if masks is None else _person(masks[at])]
+        found[at] = np.bincount((pixels // 32) @ np.array([64, 8, 1]), minlength=512) / max(len(pixels), 1)
+    return np.sqrt(found)

@@ -1,0 +1,67 @@
+"""Using a trained network on pictures and videos of one's own."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bodylib.data.crops import boxes, cut_out, fit_into
+from bodylib.errors import InputError, listing
+from bodylib.metrics import templates
+from bodylib.metrics.columns import flag
+from bodylib.models import saving
+from bodylib.models.network import Network
+from bodylib.study.cache import cache_folder
+from bodylib.study.footage import to_pictures
+from bodylib.training.embedding import embed
+from bodylib.training.hardware import choose_hardware
+
+
+def load_model(path: str | Path) -> Network:
+    """The network in a `model.safetensors` file, or the one that a run's `LCRIM.json` or the like leads to."""
+    if Path(path).suffix == ".json":
+        try:
+            folder = cache_folder() / json.loads(Path(path).read_bytes())["cache"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} does not lead to a model ({error}).") from None
+        if not (folder / "model.safetensors").exists():
+            raise InputError(f"{path} leads to no model in this machine's cache. Run its notebook again.")
+        path = folder
+    return saving.load_model(path)
+
+
+def embed_files(
+    model: Network,
+    paths: Sequence[str | Path],
+    *,
+    layer: str = "embedding",
+    device: str = "auto",
+    amp: bool = True,
+    **options: Any,
+) -> np.ndarray:
+    """float32 (files, units). A picture is taken as a crop, and a video as the mean of its person's every sixth frame.
+
+    A file that shows nobody, or leaves it unclear who is meant, gets a row of NaN and a warning. `options` are those
+    of `footage.pictures_and_account`: `detect="all"` finds the person in pictures too, and "none" in nothing.
+    """
+    if isinstance(paths, str | Path) or not len(paths := list(paths)):
+        raise InputError("Give a list of one or more files.")
+    numbers = [str(number) for number in range(1, len(paths) + 1)]
+    files = pd.DataFrame(dict.fromkeys(["id", "recording", "identity", "line"], numbers))
+    files = files.assign(path=[str(Path(path).resolve()) for path in paths], source="the list", split="probe")
+    rows, hardware, parts = to_pictures(files, device=device, **options), choose_hardware(device, amp=amp), []
+    for _, chunk in rows.groupby(np.arange(len(rows)) // 1024):
+        pictures = map(cut_out, chunk["path"], boxes(chunk))
+        crops = np.stack([fit_into(picture, model.size, stretch=model.stretch) for picture in pictures])
+        parts.append(embed(model, crops, hardware, layer=layer))
+    vectors, table = templates(np.concatenate(parts), rows, unit="clip")
+    if (failed := flag(table, "failed")).any():
+        vectors[failed] = np.nan
+        names = listing(list(compress(paths, failed)))
+        warnings.warn(f"No one person was found in {names}, whose rows are NaN.", stacklevel=2)
+    return vectors
