@@ -53,6 +53,12 @@ def test_a_wheel_carries_the_notebooks_and_works_in_an_empty_folder(tmp_path):
         wheel.extractall(tmp_path / "site")
         for name in ("notebooks/profiles/paper.yml", "data_manifests/market1501.yml", "study/templates/index.html"):
             assert f"bodylib/{name}" in wheel.namelist()
+        scores = {name.removeprefix("bodylib/reports/full/scores/") for name in wheel.namelist() if "reports/" in name}
+        assert scores - {"portraits.jpg", "portraits.csv"} == {"LCRIM.npz", "NLCRIM.npz", "about.json"}
+        assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"bodylib"}
+    script = "import bodylib.study.explore as e; print(e.__file__, *e.explore().results['model'].unique(), sep='\\n')"
+    opened = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site", text=True).splitlines()
+    assert opened == [str(tmp_path / "site" / "bodylib" / "study" / "explore.py"), "LCRIM", "NLCRIM", "fused"]
     script = "from bodylib.study.settings import notebooks; print(*notebooks().values(), sep='\\n')"
     found = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site", text=True).splitlines()
     ours = sorted((ROOT / "notebooks").glob("*.ipynb"))

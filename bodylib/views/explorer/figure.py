@@ -1,5 +1,7 @@
 """The explorer's figure and table."""
 
+import textwrap
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -28,10 +30,11 @@ def blank(view: str, count: int) -> Figure:
     plt.close(figure)
     figure.set_layout_engine(None)
     inch = 1 / figure.get_figheight()
-    figure.subplots_adjust(0.08, 0.85 * inch, 0.975, 1 - 0.9 * inch, 0.1, 0.33)
-    figure.text(0.53, 0.42 * inch, AXES[view][0], ha="center")
-    figure.text(0.006, 0.5, AXES[view][1], va="center", rotation=90)
-    figure.text(0.53, 0.1 * inch, "", ha="center", size=8, color=GREY, wrap=True)
+    figure.subplots_adjust(0.08, 0.85 * inch, 0.975, 1 - 0.9 * inch, 0.17, 0.33)
+    figure.texts[0].set(wrap=False, y=1 - 0.08 * inch, size=12)  # wrapping would read a user's $x$ as a formula
+    figure.text(0.53, 0.42 * inch, AXES[view][0], ha="center", size=10)
+    figure.text(0.006, 0.5, AXES[view][1], va="center", rotation=90, size=10)
+    figure.text(0.53, 0.05 * inch, "", ha="center", va="bottom", size=8, color=GREY)
     for axes in all_axes:
         if view == "DET":
             axes.set_xscale(**DEVIATES), axes.set_yscale(**DEVIATES)  # type: ignore[arg-type,func-returns-value]
@@ -39,9 +42,7 @@ def blank(view: str, count: int) -> Figure:
             axes.set(xlim=(1e-4, 0.99), ylim=(5e-4, 0.999))
         elif view in ("ROC", "open-set"):
             axes.set(xscale="log", xticks=[1e-4, 1e-3, 0.01, 0.1, 1], xlim=(1e-4 if view == "ROC" else 1e-3, 1))
-        if view in ("CMC", "histograms"):
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=view == "CMC", steps=[1, 2, 5, 10]))
-        else:
+        if view not in ("CMC", "histograms"):
             axes.xaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
         axes.minorticks_off()
         axes.tick_params(pad=0, labelsize=9)
@@ -49,7 +50,7 @@ def blank(view: str, count: int) -> Figure:
     return figure
 
 
-def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, *, among: list[str], note: str) -> None:
+def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, among: list[str], note: str) -> None:
     """Replace what a `blank` figure holds. A dot, or a line in the histograms, marks the threshold."""
     view, colour, lines = choice.view, colours(among), {}
     rows = {(row.group, row.model, row.metric): row for row in results.itertuples()}
@@ -75,7 +76,12 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, *,
         sizes = {f"{row.probes:,} probes, {row.people:,} people" for row in (rows[group, m, "FAR"] for m in models)}
         axes.set_title(f"{group} ({sizes.pop()})" if len(sizes) == 1 else group, y=1, size=9.5)
         if view == "CMC":
-            axes.set_xlim(choice.ranks[0], max(choice.ranks[1], choice.ranks[0] + 1))
+            first, last = choice.ranks[0], max(choice.ranks[1], choice.ranks[0] + 1)
+            ticks = MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]).tick_values(first, last)
+            axes.set(
+                xticks=[first, *(tick for tick in ticks if first + (last - first) / 10 < tick <= last)],
+                xlim=(first, last),
+            )
     if view == "histograms":
         drawn = pd.concat(curve for models in curves.values() for curve in models.values())
         for axes in figure.axes:
@@ -89,7 +95,7 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, *,
         1 - 0.48 / figure.get_figheight(),
     )
     figure.legend(handles=handles, loc="center", bbox_to_anchor=(0.5, place), ncols=len(handles), frameon=False)
-    figure.texts[-1].set_text(note)
+    figure.texts[-1].set_text(textwrap.fill(note, 170))
 
 
 def wide(results: pd.DataFrame) -> pd.DataFrame:

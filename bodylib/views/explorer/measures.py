@@ -32,7 +32,7 @@ class Choice:
 
 
 class Measures:
-    """The models, and the fusion of a `pair` of them, which are z-scored first unless `raw`."""
+    """The models, and the fusion of a `pair` of them in the same order, which are z-scored first unless `raw`."""
 
     def __init__(
         self, models: dict[str, Scores], label: str, *, pair: tuple[str, ...], raw: bool, seed: int, resamples: int
@@ -46,7 +46,8 @@ class Measures:
         self.names = cache(lambda name: probe_names(self.given[name].probes))
         self._stored = cache(lambda name: stored(models[name]))
         self._scaled = cache(lambda name: self._stored(name) if raw else standardised(self._stored(name)))
-        self._whole = lru_cache(len(self.given) + 1)(self._make)  # few, as each is a matrix
+        pairs = max(len(scores.probes) * len(scores.gallery) for scores in models.values())
+        self._whole = lru_cache(len(self.given) + 1 + min(10**7 // pairs, 50))(self._make)  # each is a matrix
         self._measured, self.span = lru_cache(2000)(self._measure), cache(self._span)
 
     def scores(self, name: str, choice: Choice) -> Scores:
@@ -89,10 +90,13 @@ class Measures:
 
     def _span(self, name: str) -> tuple[float, float]:
         """The least and greatest score, at any weight."""
-        matrices = [
-            one.matrix for one in (map(self._scaled, self.pair) if name == self.fused else [self._stored(name)])
-        ]
-        return min(float(np.nanmin(one)) for one in matrices), max(float(np.nanmax(one)) for one in matrices)
+        ends = []
+        for scores in map(self._scaled, self.pair) if name == self.fused else [self._stored(name)]:
+            work = scores._evaluation
+            failures = work.failed.any() or work.failed_entries.any()
+            sound = scores.matrix[np.ix_(~work.failed, ~work.failed_entries)] if failures else scores.matrix
+            ends += [float(sound.min()), float(sound.max())]
+        return min(ends), max(ends)
 
     def _measure(self, key: tuple, view: str, last: int, draws: int, final: bool) -> tuple[pd.DataFrame, list, dict]:
         scores, (name, _, size) = self._part(*key), key[0]

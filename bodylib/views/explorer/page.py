@@ -12,7 +12,9 @@ def page_curves(models: dict[str, Scores], *, by: str | None, resamples: int) ->
     models, panels = {name: scores for name, scores in models.items() if len(scores.probes)}, dict[tuple, list]()
     for name, scores in models.items():
         columns = [
-            c for c in (by, "condition", "distance_m") if c in scores.probes and c not in ("id", "identity", "name")
+            c
+            for c in (by or "", "condition", "distance_m")
+            if c in scores.probes and c not in ("id", "identity", "name")
         ]
         parts = {("", "all"): scores}
         for column in (column for column in columns if 1 < scores.probes[column].nunique() <= 60):

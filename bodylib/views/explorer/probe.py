@@ -44,16 +44,16 @@ def ranked(scores: Scores, probe: int) -> list[tuple[int, int, float, bool]]:
     return [(place + 1, order[place], row[order[place]], mate[order[place]]) for place in places]
 
 
-def strip(model: str, scores: Scores, probe: int, portraits: Portraits | None) -> str:
-    """HTML: a card for the probe, then one for each ranked entry."""
+def strip(model: str, scores: Scores, named: Scores, probe: int, portraits: Portraits | None) -> str:
+    """HTML: a card for the probe, then one for each ranked entry. `named` has the same rows, with their ids."""
 
     def card(side: str, row: int, heading: str, kind: str) -> str:
-        entry = (scores.probes if side == "probe" else scores.gallery).iloc[[row]]
+        entry = (named.probes if side == "probe" else named.gallery).iloc[[row]]
         picture = portraits.markup(side, text(entry["id"])[0]) if portraits and "id" in entry else ""
         return f'<div class="{kind}"><b>{escape(heading)}</b>{escape(text(entry["identity"])[0])}{picture}</div>'
 
     cards = [
-        card("gallery", entry, f"{rank}. {'mate ' * int(mate)}{score:.3g}", "mate" * int(mate))
+        card("gallery", entry, f"#{rank} {'✓' if mate else '·'} {score:.3g}", "mate" * int(mate))
         for rank, entry, score, mate in ranked(scores, probe)
     ]
     return f'<div class="strip">{card("probe", probe, model, "probe")}{"".join(cards) or "This probe failed."}</div>'

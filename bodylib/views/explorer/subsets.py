@@ -25,9 +25,13 @@ def probe_names(probes: pd.DataFrame) -> pd.Index:
 
 
 def stored(scores: Scores, matrix: np.ndarray | None = None) -> Scores:
-    """The scores as a matrix, so that vectors are multiplied once; or this matrix in their place."""
+    """The scores as a matrix, so that vectors are multiplied once; or this matrix in their place.
+
+    Only the columns that metrics read are kept, which makes every later selection and fusion quicker.
+    """
     source = Stored(scores._source.whole() if matrix is None else matrix, np.arange(len(scores.probes)))
-    return Scores._of(source, scores.probes, scores.gallery, scores.exclude, scores.require)
+    read = list({"identity", "distractor", "failed", "mates_ignored", *scores.exclude, *scores.require})
+    return Scores._of(source, scores.probes.filter(read), scores.gallery.filter(read), scores.exclude, scores.require)
 
 
 def thinned(scores: Scores, size: int, seed: int) -> Scores:

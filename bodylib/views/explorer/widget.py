@@ -23,13 +23,14 @@ from bodylib.views.latex import latex_table
 
 MAX_PANELS = 24
 STYLE = """<style>
-.explorer { --jp-widgets-inline-label-width: 68px; --jp-widgets-inline-width: 270px; --jp-widgets-readout-width: 52px; }
+.explorer { --jp-widgets-inline-label-width: 68px; --jp-widgets-inline-width: 290px; --jp-widgets-readout-width: 52px; }
 .explorer .widget-html-content { line-height: 1.4; min-width: 0; overflow-x: auto; }
+.explorer option:checked { background: #0072B233; }
 .explorer table { border-collapse: collapse; width: 100%; font: 12px/1.7 system-ui; white-space: nowrap; }
 .explorer :is(th, td) { padding: 0 6px; text-align: right; border-bottom: 1px solid #8883; }
 .explorer :is(th, td):nth-child(-n+2) { text-align: left; }
 .explorer .strip { display: flex; gap: 6px; margin: 6px 0; font-size: 11px; text-align: center; }
-.explorer .strip div { flex: 0 0 84px; padding: 3px; border: 2px solid #8882; border-radius: 6px; overflow: hidden; }
+.explorer .strip div { flex: 0 0 92px; padding: 3px; border: 2px solid #8882; border-radius: 6px; overflow: hidden; }
 .explorer .strip div > * { display: block; margin: auto; } .explorer .strip img { width: 60px; }
 .explorer .strip .mate { border-color: #009E73; background: #009E7318; } .explorer .strip .probe { background: #8882; }
 </style>"""
@@ -41,17 +42,19 @@ class Explorer(w.VBox):
     def __init__(self, measures: Measures, portraits: Portraits | None, *, out: Path, remark: str = "") -> None:
         self.measures, self.portraits, self.out, self.remark = measures, portraits, out, remark
         given, pair, size = measures.given, measures.pair, measures.largest
-        columns = {name: None for one in given.values() for name in one.probes if one.probes[name].nunique() > 1}
-        columns = {name: None for name in sorted(columns, key=lambda name: name != "condition") if name != "id"}
+        kinds = {name: column.nunique(dropna=False) for one in given.values() for name, column in one.probes.items()}
+        columns = sorted(
+            (name for name in kinds if kinds[name] > 1), key=lambda n: (n != "condition", n != "distance_m", kinds[n])
+        )
         lists = {f"fusion {verb}, against {name}": (name, verb) for name in pair for verb in ("rescued", "broke")}
         first = (*pair, measures.fused) if pair else tuple(given)[:3]
         self.controls = c = {
             "view": w.Dropdown(description="View", options=list(VIEWS)),
             "models": w.SelectMultiple(description="Models", options=list(given), value=first, rows=len(given) + 1),
-            "by": w.Dropdown(description="Panels by", options=list(columns) or ["nothing"]),
+            "by": w.Dropdown(description="Panels by", options=columns or ["nothing"]),
             "groups": w.SelectMultiple(description="Panels", rows=7),
             "ranks": w.IntRangeSlider(value=(1, 20), description="Ranks", min=1, max=measures.last_rank),
-            "size": w.IntSlider(size, description="Gallery", min=min(2, size), max=size),
+            "size": w.IntSlider(size, description="Gallery", min=min(2, size), max=size, continuous_update=False),
             "weight": w.FloatSlider(0.5, description="Weight", max=1, step=0.05, disabled=not pair),
             "threshold": w.FloatSlider(description="Threshold", readout_format=".4g"),
             "bands": w.Checkbox(True, description="95% intervals"),
@@ -59,15 +62,13 @@ class Explorer(w.VBox):
             "list": w.Dropdown(description="List", options={"all probes": ()} | lists, layout={"width": "340px"}),
             "probe": w.Dropdown(description="Probe", layout={"width": "400px"}),
             # Off until it is clicked, as papermill and nbconvert store the widgets of the notebooks that they run.
-            "pictures": w.Checkbox(
-                measures.label.endswith("(synthetic)"), description="Pictures", disabled=not portraits
-            ),
+            "pictures": w.Checkbox(measures.label.endswith("(synthetic)"), description="Pictures and words"),
         }
         self.picture = w.Image(format="svg+xml", layout={"width": "100%", "max_width": "1050px"})
         self.status, self.table, self.listed, self.gallery = (w.HTML() for _ in range(4))
-        side = w.VBox([*list(c.values())[:10], self.status], layout={"flex": "0 0 280px", "overflow": "hidden"})
+        side = w.VBox([*list(c.values())[:10], self.status], layout={"flex": "0 0 300px", "overflow": "hidden"})
         top = w.HBox([side, w.VBox([self.picture], layout={"flex": "1 1 0"})])
-        picker = w.HBox([c["list"], c["probe"], c["pictures"]], layout={"margin": "14px 0 0"})
+        picker = w.HBox([c["list"], c["probe"]] + [c["pictures"]] * bool(portraits), layout={"margin": "14px 0 0"})
         super().__init__([w.HTML(STYLE), top, self.table, picker, self.listed, self.gallery])
         for name in ("explorer", "tex2jax_ignore", "mathjax_ignore"):
             self.add_class(name)
@@ -75,7 +76,7 @@ class Explorer(w.VBox):
         self._busy = False
         self._update("models", "by")
         for name in c.keys() - {"save"}:
-            c[name].observe(lambda _, name=name: self._busy or self._update(name), "value")
+            c[name].observe(lambda _, name=name: None if self._busy else self._update(name), "value")
         c["save"].on_click(lambda _: self.save())
 
     @property
@@ -120,9 +121,10 @@ class Explorer(w.VBox):
             c, measures, models = self.controls, self.measures, self.controls["models"].value
             if "by" in changed:
                 found = list({group: None for name in measures.given for group in measures.masks(name, c["by"].value)})
-                spread = np.unique(np.linspace(1, len(found) - 1, 5).round().astype(int)) if found[1:] else []
+                spread = np.unique(np.linspace(1, len(found) - 1, 5 if found[1:] else 0).round().astype(int))
+                asked = changed == ("by",) or c["by"].value in ("condition", "distance_m")
                 c["groups"].options = found
-                c["groups"].value = ("all", *(found[n] for n in spread))
+                c["groups"].value = ("all", *(found[n] for n in spread if asked))
             if "models" in changed and models:
                 ends, slider = np.array([measures.span(name) for name in models]), c["threshold"]
                 step = 10 ** np.floor(np.log10(np.ptp(ends) or 1) - 2)
@@ -148,14 +150,12 @@ class Explorer(w.VBox):
             notes.append(
                 f"Each probe meets its mates and random non-mates (seed {measures.seed}), {choice.size:,} in all."
             )
-        if choice.bands:
+        if choice.bands and (final or choice.view != "histograms"):
             notes.append(f"95% intervals from {measures.draws(choice, final):,} resamples of people.")
         figure = self._blank(choice.view, len(curves))
-        draw(figure, choice, curves, results, among=list(measures.given), note=" ".join(notes))
+        draw(figure, choice, curves, results, list(measures.given), " ".join(notes))
         title = f"{choice.view} by {choice.by}" if list(curves) != ["all"] else choice.view
-        figure.suptitle(
-            f"{title}: {measures.label}", fontweight="bold", fontsize=12, y=1 - 0.08 / figure.get_figheight()
-        )
+        figure.texts[0].set_text(f"{title}: {measures.label}")
         return figure, results, " ".join(notes)
 
     def _show_results(self) -> None:
@@ -187,11 +187,9 @@ class Explorer(w.VBox):
             kept, c["probe"].options = c["probe"].value, options
             c["probe"].value = kept if kept in options else next(iter(options), None)
         probe, portraits = c["probe"].value, self.portraits if c["pictures"].value else None
-        self.listed.value, self.gallery.value = (
-            escape(listed),
-            "".join(
-                strip(name, measures.scores(name, choice), measures.names(name).get_loc(probe), portraits)
-                for name in choice.models
-                if probe in measures.names(name)
-            ),
+        self.listed.value = escape(listed)
+        self.gallery.value = "".join(
+            strip(name, measures.scores(name, choice), given, measures.names(name).get_loc(probe), portraits)
+            for name, given in measures.given.items()
+            if name in choice.models and probe in measures.names(name)
         )
