@@ -28,9 +28,7 @@ def main() -> None:
         explorer.controls,
         {name: getattr(one, "value", None) for name, one in explorer.controls.items()},
     )
-    print(
-        f"{processor()}, {os.cpu_count()} cores. Opens in {time.process_time() - started:.1f} s"
-    )
+    print(f"{processor()}, {os.cpu_count()} cores. Opens in {time.process_time() - started:.1f} s")
 
     def moved(name: str, value: object) -> float:
         start = time.process_time()
