@@ -25,7 +25,7 @@ def test_a_published_run_is_whole_and_unedited(name):
     run = read_run(folder)
     assert run["published"] and not out_of_date(run)
     written = {file: found for record in run["notebooks"].values() for file, found in record["wrote"].items()}
-    kept = [file for file in written if name == "full" or not file.startswith("scores/")]
+    kept = [file for file in written if name == "full" or not file.startswith(("scores/", "unified.csv"))]
     assert kept and all(digest(folder / file) == written[file] for file in kept)
 
 

@@ -107,7 +107,9 @@ def _measure(report: Chapter, models: dict[str, Scores], by: str, resamples: int
     for name, scores in models.items():
         stem = _file_name(name)
         stored.append(unused(stem.lower(), stored))  # some disks tell no case apart
-        scores.save(report.write(f"scores/{stem if stem.lower() == stored[-1] else stored[-1]}.npz"))
+        path = f"scores/{stem if stem.lower() == stored[-1] else stored[-1]}.npz"
+        scores.save(report.write(path))
+        report.record.setdefault("models", {})[path] = name
     if any(len(scores.probes) for scores in models.values()):
         figure = cmc_figure(models, "Identification", resamples=resamples, by=by)
         report.figure("cmc", figure, "CMC curves, with 95% intervals.", headline=True)

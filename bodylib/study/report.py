@@ -48,7 +48,7 @@ def write_report(folder: Path) -> None:
     evaluation, data = sound.get(records.EVALUATION), sound.get("00_data", {}).get("data", {}).get("identity", "")
     facts = {
         "study": evaluation is None,
-        "title": evaluation["subject"] if evaluation else f"Recognising people by body shape: {data}",
+        "title": evaluation["subject"] if evaluation else f"Recognising people by body shape: {data}".rstrip(": "),
         "profile": settings.get("profile", ""),
         "notes": {topic: text for record in sound.values() for topic, text in record["notes"].items()},
         "departures": pd.DataFrame(

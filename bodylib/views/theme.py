@@ -1,6 +1,7 @@
 """One look for every figure, and one colour for each model."""
 
 import math
+import textwrap
 from collections.abc import Collection
 from typing import Any
 
@@ -35,7 +36,8 @@ def panels(
     columns, rows = min(count, 3), math.ceil(count / 3)
     inches = max(size[0] * columns, 6), size[1] * rows + 0.4
     figure, axes = plt.subplots(rows, columns, figsize=inches, sharey=share, squeeze=False, layout="constrained")
-    figure.suptitle(title, fontweight="bold", fontsize=11, wrap=True)
+    # Matplotlib's own wrapping takes no notice of parse_math.
+    figure.suptitle(textwrap.fill(title, int(10.5 * inches[0])), fontweight="bold", fontsize=11)
     for spare in axes.flat[count:]:
         spare.remove()
     return figure, list(axes.flat[:count])

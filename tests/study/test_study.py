@@ -44,7 +44,7 @@ def lab(tmp_path_factory, draw):
     columns = ["path", "identity", "split", "outfit", "clip", "frame", "condition"]
     pd.DataFrame(rows, columns=columns).assign(mask="mask.png").to_csv(folder / "people.csv", index=False)
     Image.fromarray(np.pad(np.full((24, 4), 255, np.uint8), [(4, 4), (6, 6)])).save(folder / "mask.png")
-    (folder / "people.yml").write_text("dataset: <em>lab")
+    (folder / "people.yml").write_text("dataset: <em>lab $z^$")
 
     rated = pd.DataFrame([(f"rated/{n}-{k}.png", f"r{n}") for n in range(14) for k in range(3)], columns=columns[:2])
     for path, name in rated.to_numpy():

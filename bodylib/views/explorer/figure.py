@@ -31,7 +31,7 @@ def blank(view: str, count: int) -> Figure:
     figure.set_layout_engine(None)
     inch = 1 / figure.get_figheight()
     figure.subplots_adjust(0.08, 0.85 * inch, 0.975, 1 - 0.9 * inch, 0.17, 0.33)
-    figure.texts[0].set(wrap=False, y=1 - 0.08 * inch, size=12)  # wrapping would read a user's $x$ as a formula
+    figure.texts[0].set(y=1 - 0.08 * inch, size=12)
     figure.text(0.53, 0.42 * inch, AXES[view][0], ha="center", size=10)
     figure.text(0.006, 0.5, AXES[view][1], va="center", rotation=90, size=10)
     figure.text(0.53, 0.05 * inch, "", ha="center", va="bottom", size=8, color=GREY)
