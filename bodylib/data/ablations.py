@@ -1,6 +1,6 @@
 """Crops with something taken away, to learn what a network goes by.
 
-Crops are uint8 (count, height, width, 3). Masks are the crops of the people's mask files: white on the person.
+Crops are uint8 (count, height, width, 3). Masks are the crops of the people's mask files: black around the person.
 """
 
 from pathlib import Path
@@ -9,14 +9,15 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from bodylib.data.crops import PADDING
-from bodylib.errors import InputError
 
 HEAD = 0.16  # of a standing adult's height: a little more than from crown to chin
 CHUNK = 512
 
 
 def _person(masks: np.ndarray) -> np.ndarray:
-    return masks[..., 0] > 127  # which padding is not
+    """Masks come as 0 and 255, as 0 and 1, and in colour, so the person is whatever is over half the brightest."""
+    level = masks.max(-1) * (masks != PADDING).any(-1)
+    return level > level.max((-2, -1), keepdims=True) // 2
 
 
 def _head(crops: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
@@ -32,8 +33,6 @@ def write_ablated(folder: Path, *, crops: np.ndarray, masks: np.ndarray | None, 
     spans = [slice(start, start + CHUNK) for start in range(0, len(crops), CHUNK)]
     if masks is not None:
         share = np.sum([_person(masks[span]).sum(0) for span in spans], axis=0) / len(masks)
-        if share.max() < 0.5:
-            raise InputError("The masks are mostly empty. A mask is white (255) on the person, and black elsewhere.")
     for span in spans:
         if keep == "below the head" or masks is None:
             gone = _head(crops[span], None if masks is None else masks[span])

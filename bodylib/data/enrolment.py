@@ -62,5 +62,14 @@ def strangers(manifest: pd.DataFrame, count: int, *, seed: int) -> pd.DataFrame:
     """Up to `count` probe pictures each of the validation and of the test people who are not training people."""
     trained = manifest.loc[manifest["split"] == "train", "identity"]
     probes = manifest[manifest["split"].isin(["validation probe", "probe"]) & ~manifest["identity"].isin(trained)]
-    drawn = probes.set_index("id", drop=False).loc[shuffled(probes["id"], seed, "strangers")]
-    return drawn.groupby("split").head(count).reset_index(drop=True)
+    return in_drawn_order(probes, seed, "strangers").groupby("split").head(count)
+
+
+def fewer_probes(rows: pd.DataFrame, count: int, *, seed: int) -> pd.DataFrame:
+    """The training rows, and up to `count` of the probes and of the validation probes."""
+    kept = in_drawn_order(rows[rows["split"] != "train"], seed, "probes").groupby("split").head(count)
+    return rows[(rows["split"] == "train") | rows["id"].isin(kept["id"])]
+
+
+def in_drawn_order(rows: pd.DataFrame, *seed: object) -> pd.DataFrame:
+    return rows.set_index("id", drop=False).loc[shuffled(rows["id"], *seed)].reset_index(drop=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bodylib.data.enrolment import some_people, with_probes
+from bodylib.data.enrolment import in_drawn_order, some_people, with_probes
 from bodylib.data.splits import shuffled
 from bodylib.errors import InputError, listing
 from bodylib.tables import read_table, write_table
@@ -33,14 +33,18 @@ def pool(manifests: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pooled
 
 
+def eligible(pooled: pd.DataFrame) -> pd.DataFrame:
+    return pooled[pooled.groupby("identity")["id"].transform("size") >= PICTURES]
+
+
 def build_unified(pooled: pd.DataFrame, *, unknown_share: float, seed: int, people: int = 0) -> pd.DataFrame:
     """Six random pictures of each person who has as many, or of that many `people`: five train, and one is a probe.
 
     All six pictures of the unknown people, `unknown_share` of each source's, are probes.
     """
-    rows = some_people(pooled[pooled.groupby("identity")["id"].transform("size") >= PICTURES], people, seed=seed)
-    drawn = rows.set_index("id", drop=False).loc[shuffled(rows["id"], seed, "unified")].reset_index(drop=True)
-    rows = drawn.groupby("identity").head(PICTURES).sort_values("identity", kind="stable").reset_index(drop=True)
+    rows = some_people(eligible(pooled), people, seed=seed)
+    rows = in_drawn_order(rows, seed, "unified").groupby("identity").head(PICTURES)
+    rows = rows.sort_values("identity", kind="stable").reset_index(drop=True)
     unknown = []
     for _, names in rows.groupby("source")["identity"]:
         unknown += shuffled(names, seed, "unknown")[: round(unknown_share * names.nunique())]

@@ -26,6 +26,10 @@ WORDS_PAPER = ("LCRIM", "NLCRIM")
 Source = Run | str | Path | Sequence[str | Path] | Mapping[str, Scores] | None
 
 
+class TooManyPairsError(InputError):
+    """The explorer holds each model's whole matrix, and these are too large."""
+
+
 def explore(
     source: Source = None, *, label: str = "", out: str | Path = "explorer-saves", seed: int = 0, resamples: int = 1000
 ) -> Explorer:
@@ -51,7 +55,9 @@ def explore(
     if not (models := {name: scores for name, scores in models.items() if name not in lists}):
         raise InputError(f"There are no scores to explore. {remark}")
     if large := [name for name, one in models.items() if len(one.probes) * len(one.gallery) > MAX_PAIRS]:
-        raise InputError(f"{listing(large)}: over the explorer's limit of {MAX_PAIRS:,} pairs. Select fewer probes.")
+        raise TooManyPairsError(
+            f"{listing(large)}: over the explorer's limit of {MAX_PAIRS:,} pairs. Select fewer probes."
+        )
     # As in `bodylib evaluate`, files are paired only by their ids.
     named = [name for name, scores in models.items() if "id" in scores.probes and "id" in scores.gallery]
     pair = _pair(models, list(models) if isinstance(source, Mapping) else named)

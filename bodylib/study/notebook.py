@@ -84,8 +84,15 @@ class Run(Chapter):
         if shown:
             show(table, caption, index=index)
 
+    def left_out(self, notebook: str) -> bool:
+        """Whether an earlier notebook was left out. If it later runs, this one is out of date."""
+        if found := self.has(f"{notebook}-left-out.txt", made_by=notebook):
+            self.read(f"{notebook}-left-out.txt", made_by=notebook)
+        return found
+
     def leave_out(self, reason: str) -> NoReturn:
         """End a notebook that the data cannot support. The report gives the reason in its place."""
         say(f"This notebook is left out. {reason}")
+        self.write(f"{self.notebook}-left-out.txt").write_text(reason + "\n", encoding="utf-8")
         self.finish(left_out=reason)
         raise SystemExit(0)  # which papermill takes for success

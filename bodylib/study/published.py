@@ -1,5 +1,7 @@
 """The somatotype paper's published figures, set beside a run's with a word on how the two differ."""
 
+import re
+
 import pandas as pd
 
 from bodylib.data.cards import read_card
@@ -11,6 +13,8 @@ REAL_SETS = ["cuhk03", "raid", "market1501", "rgbd-id"]
 
 
 def where_to_get(dataset: str) -> str:
+    if dataset == "unified":
+        return "It is drawn from the others."
     return read_card(shipped("data_manifests") / f"{dataset}.yml")["source"]
 
 
@@ -44,8 +48,10 @@ def real_sets(results: pd.DataFrame, sources: list[str], columns: dict[str, str]
     }
     for protocol, remark in remarks.items():
         for dataset, rows in results[results["protocol"] == protocol].groupby("dataset"):
-            ours[dataset] = rows, f"The same dataset, with this run's settings and people. {remark}"
+            variant = f"Another release of it, {dataset}" if str(dataset).startswith("cuhk03-") else "The same dataset"
+            ours[re.sub("^cuhk03-.*", "cuhk03", dataset)] = rows, f"{variant}, with this run's settings. {remark}"
     same = set(sources) == set(REAL_SETS)
     remark = "The same four sources, drawn anew." if same else f"Not comparable: this one is from {listing(sources)}."
-    ours["unified"] = results[results["protocol"] == "unified"], remark
+    if sources:
+        ours["unified"] = results[results["protocol"] == "unified"], remark
     return beside(ours, [*REAL_SETS, "unified"], columns)

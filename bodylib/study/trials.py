@@ -1,5 +1,6 @@
 """A trial is a gallery and its probes under a protocol: the validation people's, or the test people's."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.data.cards import Protocol
-from bodylib.data.frames import every_nth_frame
+from bodylib.data.frames import every_nth_frame, spread_frames
 from bodylib.data.splits import assign_splits
 from bodylib.metrics import Scores, check_rules, templates
 
@@ -34,6 +35,18 @@ class Trial:
     def of_pictures(self) -> "Trial":
         """The same pictures and rules, with nothing pooled."""
         return Trial(self.rows, replace(self.protocol, gallery="image", probe="image"))
+
+    def within(self, pairs: int) -> "Trial | None":
+        """With few enough frames of each clip to make no more pairs of pictures than this; None if one is too many."""
+        pooled = np.where(self._probing, self.protocol.probe, self.protocol.gallery) != "image"
+        clips, trial = self.rows[pooled], self
+        longest = max(clips["recording"].value_counts(), default=1)
+        while math.prod(map(len, trial.sides())) > pairs:
+            if not (longest := longest * 3 // 4):
+                return None
+            kept = self.rows.index[~pooled].union(spread_frames(clips, count=longest, seed=0).index)
+            trial = Trial(self.rows.loc[kept], self.protocol)
+        return trial
 
     def sides(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The probes' rows and the gallery's."""

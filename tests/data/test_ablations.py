@@ -3,7 +3,6 @@ import pytest
 
 from bodylib.data.ablations import colour_histograms, write_ablated
 from bodylib.data.crops import PADDING
-from bodylib.errors import InputError
 
 
 @pytest.fixture
@@ -37,9 +36,11 @@ def test_a_background_shows_neither_the_person_nor_their_outline(people, tmp_pat
     assert (thin == wide).all() and thin[..., 0].max() < 250 and (thin[:, :5] == (0, 250, 0)).all()
 
 
-def test_masks_of_zeros_and_ones_are_refused(people, tmp_path):
-    with pytest.raises(InputError, match="white"):
-        ablated(tmp_path, people[0], people[1] // 255, "silhouette")
+def test_masks_of_zeros_and_ones_and_padded_ones_read_alike(people, tmp_path):
+    crops, masks = people
+    faint = masks // 255
+    faint[:, :, :3] = PADDING
+    assert (ablated(tmp_path, crops, faint, "silhouette") == ablated(tmp_path, crops, masks, "silhouette")).all()
 
 
 def test_a_histogram_knows_colour_and_not_shape(people):

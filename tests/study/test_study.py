@@ -130,6 +130,37 @@ def test_somaset_runs_by_a_parameter_and_gains_its_views_from_a_table(lab, tmp_p
     assert (pd.read_csv(out / "tables/body-or-clothes-cells.csv")["body wins"] < 0.4).all()
 
 
+def test_with_two_pictures_a_person_the_run_goes_on_and_says_what_it_left_out(lab, tmp_path):
+    few = pd.read_csv(lab / "people.csv", dtype=str, keep_default_na=False).query("frame == '0' and outfit != '2'")
+    few.assign(path=[lab / path for path in few["path"]])[["path", "identity"]].to_csv(
+        tmp_path / "few.csv", index=False
+    )
+    flags = ["--data", str(tmp_path / "few.csv"), *data_flags(lab)[2:], "--profile", str(lab / "small.yml")]
+    main(["run", "06", "07", *flags, "--out", str(tmp_path / "report")])
+    page = (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+    assert "There is no Unified set" in page and "left out. It needs two training people who each have three" in page
+    assert set(pd.read_csv(tmp_path / "report" / "results.csv")["protocol"]) == {"enrolled-random", "unseen"}
+
+
+def test_an_enrolled_dataset_and_further_protocols_are_reported(lab, tmp_path):
+    rows = pd.read_csv(lab / "people.csv", dtype=str, keep_default_na=False).drop(columns="mask")
+    rows = rows.assign(path=[lab / path for path in rows["path"]])
+    rows.to_csv(tmp_path / "two.csv", index=False)
+    (tmp_path / "two.yml").write_text("protocols: {both: {}, drone: {rows: {probe: {condition: [UAV]}}}}")
+    rows.assign(split=np.where(rows["outfit"] == "2", "probe", "train")).to_csv(tmp_path / "known.csv", index=False)
+    (tmp_path / "known.yml").write_text("protocols: {known: {enrolled: true, probe: image}}")
+
+    def probes(name, *chosen):
+        flags = ["--data", str(tmp_path / f"{name}.csv"), *data_flags(lab)[2:], "--profile", str(lab / "small.yml")]
+        main(["run", "01", "02", "03", "04", *chosen, *flags, "--out", str(tmp_path / name)])
+        results = pd.read_csv(tmp_path / name / "results.csv").query("condition == 'all' and metric == 'mAP'")
+        return results.set_index(["protocol", "model"])["probes"].to_dict()
+
+    assert probes("two").items() >= {("both", "fused"): 28, ("drone", "fused"): 14}.items()
+    found = probes("known", "06", "07")
+    assert found["known", "fused"] == found["enrolled-given", "siamese"] == 96 and ("unseen", "inception") not in found
+
+
 def test_every_table_and_figure_comes_in_two_forms(report):
     files = contents(report)
     figures = [name for name in files if name.startswith("figures/") and name.endswith(".png")]
