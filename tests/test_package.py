@@ -23,9 +23,9 @@ MAY_IMPORT = {
 
 def test_imports_point_one_way():
     for module, (_, source) in SOURCES.items():
-        if module.count(".") == 2:
+        if module.count(".") >= 2:
             imported = set(re.findall(r"(?:from|import) bodylib\.(\w+)", source.decode())) & MAY_IMPORT.keys()
-            assert imported <= MAY_IMPORT[module.split(".")[1]], module
+            assert imported <= MAY_IMPORT.get(module.split(".")[1], set()), module
 
 
 def test_the_public_names_load_on_first_use():

@@ -76,7 +76,7 @@ def test_bad_files_are_named_with_the_row(read, content, message):
 def test_missing_and_oversized_files(read, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="absent.csv"):
         read_table(tmp_path / "absent.csv", required=[])
-    monkeypatch.setattr(tables, "MAX_BYTES", 10)
+    monkeypatch.setattr(tables.text, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="limit of 10 bytes"):
         read("identity\nabc\n")
 
@@ -222,7 +222,7 @@ def test_workbooks_past_the_limits(read_book, monkeypatch):
     book["A"]["XFD1000"] = "far"
     with pytest.raises(InputError, match="row 1000: the sheet is over the limit of 10,000,000 cells"):
         read_book(book)
-    monkeypatch.setattr(tables, "MAX_UNPACKED", 100_000)
+    monkeypatch.setattr(tables.workbooks, "MAX_UNPACKED", 100_000)
     with pytest.raises(InputError, match="unpacks to over the limit of 100,000 bytes"):
         read_book(book, (b"<sheetData>", b"<sheetData>" + b" " * 100_000))
 

@@ -26,13 +26,11 @@ def is_video(paths: pd.Series) -> pd.Series:
     return paths.astype(str).str.lower().str.endswith(tuple(VIDEOS), na=False)
 
 
-def check_video(path: str | Path, *, start: float = nan, stop: float = nan, unit: str = "frames") -> None:
-    """Raise `InputError` for a file that is missing, empty, cut off or over `MAX_PIXELS`, or a part with no frames."""
-    frames_of(path, start=start, stop=stop, unit=unit)
-
-
 def frames_of(path: str | Path, *, start: float = nan, stop: float = nan, unit: str = "frames") -> np.ndarray:
-    """The numbers of the frames from `start` up to but not including `stop`, in frames or "seconds". NaN is an end."""
+    """The numbers of the frames from `start` up to but not including `stop`, in frames or "seconds". NaN is an end.
+
+    Raises `InputError` for a file that is missing, empty, cut off or over `MAX_PIXELS`, or a part with no frames.
+    """
     with _errors(path):
         status = Path(path).stat()
         times = _times(Path(path), status.st_size, status.st_mtime_ns)

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError, listing
-from bodylib.tables import _text, numbers, read_table
+from bodylib.tables import numbers, read_table, read_text
 
 _HEADER = re.compile(r'(?im)(?:^|[,;\t])[ "]*(score|distance)[ "]*(?:$|[,;\t])')
 
 
 def read_list(path: Path) -> tuple[np.ndarray, bool]:
     """The last field of each line or else a table's `score` or `distance` column, and whether it was `distance`."""
-    text = _text(path)
+    text = read_text(path)
     if column := max((name.lower() for name in _HEADER.findall(text[:5000])), default=""):
         table = read_table(path, required=[column])
     else:
@@ -33,7 +33,7 @@ def read_list(path: Path) -> tuple[np.ndarray, bool]:
 
 def read_searches(path: Path, true_pairs: Path) -> pd.DataFrame:
     """The table of our long CSV. A person is named after their first gallery entry; a probe in no pair is unmated."""
-    table, pairs = _fields(_text(path), path, 3), _fields(_text(true_pairs), true_pairs, 2).drop_duplicates()
+    table, pairs = _fields(read_text(path), path, 3), _fields(read_text(true_pairs), true_pairs, 2).drop_duplicates()
     table.columns, pairs.columns = ["probe", "gallery", "score"], ["probe", "gallery"]
     person = pairs.groupby("probe")["gallery"].transform("min")
     for side in ("probe", "gallery"):

@@ -1,31 +1,24 @@
 """Videos and whole scenes become crops of one person, so that everything later sees only pictures."""
 
-from collections.abc import Collection, Iterator
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 from tqdm import tqdm
 
-from bodylib.data.crops import PADDING, boxes, digests
+from bodylib.data.crops import boxes, digests
 from bodylib.data.frames import every_nth_frame, spread_frames
-from bodylib.data.images import open_image
 from bodylib.data.manifest import BOX
 from bodylib.data.sidecars import read_sidecar
-from bodylib.data.tracks import SIGHTING, describe, follow
-from bodylib.data.video import frames_of, is_video, read_frames
+from bodylib.data.tracks import follow
+from bodylib.data.video import frames_of, is_video
 from bodylib.errors import InputError, listing
-from bodylib.files import replacing
-from bodylib.fingerprint import fingerprint
 from bodylib.metrics.columns import flag
-from bodylib.models.detector import find_people
-from bodylib.study.cache import cache_folder, stage, versions
+from bodylib.study.cache import stage
+from bodylib.study.cutting import cropped, sightings, write_blank
 from bodylib.training.hardware import choose_hardware
 
-MAX_SIDE = 1024  # of a stored crop
 OUTCOMES = ["crops", "boxes", "detected", "nobody", "unclear"]
 
 
@@ -92,14 +85,14 @@ def pictures_and_account(
     chosen = [asked.drop(searching.index)]
     if len(searching):
         searching = searching.assign(look=searching.groupby("shot")["frame"].rank())
-        found = _sightings(searching, choose_hardware(device).device, name=detector, size=size, confidence=confidence)
+        found = sightings(searching, choose_hardware(device).device, name=detector, size=size, confidence=confidence)
         for _, own in found.groupby("shot"):
             if (track := follow(own, spacing=step)) is None:
                 unclear.add(own["take"].iloc[0])
             else:
                 chosen.append(track[asked.columns])
     kept = pd.concat(chosen, ignore_index=True)
-    kept = _cropped(kept[~kept["take"].isin(unclear)])
+    kept = cropped(kept[~kept["take"].isin(unclear)])
     kept = sample(kept.sort_values(["take", "frame"]))  # as later sampling counts from the first frame that is left
 
     takes = rows["take"][account.index]
@@ -145,61 +138,6 @@ def _candidates(recording: pd.DataFrame, sidecars: Any, step: int) -> tuple[pd.D
             free = frame.min() + ((frame.max() - frame.min()) // step + 1) * step
         shots.append(shot.assign(shot=first["row"], frame=frame))
     return pd.concat(shots, ignore_index=True), clear
-
-
-def _pictures(path: str, numbers: Collection[int]) -> Iterator[tuple[int, Image.Image]]:
-    if is_video(pd.Series([path])).item():
-        return read_frames(path, numbers)
-    return ((0, open_image(path)) for _ in set(numbers))
-
-
-def _sightings(looks: pd.DataFrame, device: str, **settings: Any) -> pd.DataFrame:
-    """`looks` with a row for each person in each. A frame's result is stored at once, under its file's content."""
-    weights = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(settings["name"]).glob("*.safetensors"))]
-    code = [_sightings, versions(["av", "pillow", "torch", "transformers"])]
-    folder = cache_folder() / f"detections-{fingerprint(code, settings, weights)}"
-    looks = looks.assign(stored=[folder / each.digest / f"{each.number}.npy" for each in looks.itertuples()])
-    fresh = looks[~looks["stored"].map(Path.exists)].drop_duplicates("stored")
-    with tqdm(total=len(fresh), desc="Detecting", unit=" frames", delay=2) as bar:
-        for path, own in fresh.set_index("number").groupby("path")["stored"]:
-            for number, image in _pictures(path, own.index):
-                with replacing(own[number]) as scratch:
-                    np.save(scratch, describe(image, find_people(image, device=device, **settings)))
-                bar.update()
-    found = [np.load(file) for file in looks["stored"]]
-    repeated = looks.drop(columns=BOX).loc[looks.index.repeat([len(each) for each in found])]
-    return repeated.reset_index(drop=True).join(pd.DataFrame(np.concatenate(found), columns=SIGHTING))
-
-
-def _cropped(looks: pd.DataFrame) -> pd.DataFrame:
-    """`looks` with the paths of their crops, less those whose sidecar puts them outside the frame."""
-    paths = pd.Series("", looks.index)
-    crop = partial(stage, write_frames, decoder=versions(["av"]))
-    for (path, digest), own in tqdm(looks.groupby(["path", "digest"]), desc="Cropping", unit=" files", delay=2):
-        folder = crop(path=path, digest=digest, cuts=own[["number", *BOX]].to_numpy(float))
-        paths[own.index] = [str(folder / f"{at}.png") for at in range(len(own))]
-    inside = paths.map(lambda name: Path(name).exists()).astype(bool)
-    for row in looks[~inside & looks["boxes"].isna()].itertuples():
-        raise InputError(f"{row.source}, row {row.line}: the box lies outside the frames of {row.path}.")
-    return looks.assign(path=paths)[inside]
-
-
-def write_frames(folder: Path, *, path: str, cuts: np.ndarray, **key: Any) -> None:
-    """Write a PNG for each of the (crops, 5) `cuts`: a frame's number and a box, or NaN for all of the frame."""
-    places = pd.Series(cuts[:, 0]).groupby(cuts[:, 0].astype(int)).indices
-    for number, image in _pictures(path, places):
-        for at in places[number]:
-            box = np.where(np.isnan(cuts[at, 1:]), (0, 0, *image.size), cuts[at, 1:])
-            left, top, right, bottom = np.clip(np.round([*box[:2], *(box[:2] + box[2:])]), 0, image.size * 2)
-            if right > left and bottom > top:
-                shown = np.array([(right - left) * image.info.get("stretch", 1), bottom - top])
-                width, height = np.maximum(1, np.round(shown * min(1, MAX_SIDE / shown.max()))).astype(int)
-                crop = image.crop((left, top, right, bottom)).resize((width, height))
-                crop.save(folder / f"{at}.png", compress_level=1, icc_profile=None)
-
-
-def write_blank(folder: Path) -> None:
-    Image.new("RGB", (64, 128), PADDING).save(folder / "blank.png")
 
 
 def _replaced(given: pd.DataFrame, old: pd.Index, kept: pd.DataFrame, lost: pd.Index) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bodylib.data import video
-from bodylib.data.video import check_video, frames_of, is_video, read_frames
+from bodylib.data.video import frames_of, is_video, read_frames
 from bodylib.errors import InputError
 
 
@@ -58,7 +58,7 @@ def test_parts_in_frames_and_in_seconds_at_a_variable_rate(tmp_path):
     assert list(frames_of(path, start=0.08, stop=2.5, unit="seconds")) == [2, 3]
     for part in ({"start": 6}, {"start": 3, "stop": 3}, {"start": 1.1, "stop": 2, "unit": "seconds"}):
         with pytest.raises(InputError, match="a.mp4 has no frames between start and stop: it has 6"):
-            check_video(path, **part)
+            frames_of(path, **part)
 
 
 def test_a_recording_that_starts_between_key_frames_counts_only_what_can_be_shown(tmp_path):
@@ -102,12 +102,12 @@ def test_high_definition_colours_are_a_players(tmp_path):
 @pytest.mark.parametrize("name", ["a.mp4", "streaming.mp4", "a.mkv", "a.avi"])
 def test_a_cut_off_file_is_refused(tmp_path, name):
     path = write(tmp_path / name, 100, options={"movflags": "faststart"} if "streaming" in name else {})
-    check_video(path)
+    frames_of(path)
     with av.open(path) as container:
         end = [packet.pos + packet.size // 2 for packet in container.demux() if packet.size][40]
     path.write_bytes(path.read_bytes()[:end])
     with pytest.raises(InputError, match=f"{name}: it is cut off"):
-        check_video(path)
+        frames_of(path)
 
 
 def test_missing_empty_and_oversized_files_are_refused(tmp_path, monkeypatch):
@@ -116,7 +116,7 @@ def test_missing_empty_and_oversized_files_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(video, "MAX_PIXELS", 2000)
     for name, problem in {"absent": "No such file", "empty": "it is empty", "big": ".*limit of 2,000"}.items():
         with pytest.raises(InputError, match=f"{name}.mp4: {problem}"):
-            check_video(tmp_path / f"{name}.mp4")
+            frames_of(tmp_path / f"{name}.mp4")
 
 
 @pytest.mark.parametrize(
@@ -130,4 +130,4 @@ def test_a_list_of_other_files_is_not_followed(tmp_path, text):
     with av.open(path) as unguarded:
         assert len(list(unguarded.decode())) == 13
     with pytest.raises(InputError, match="not in a known video format"):
-        check_video(path)
+        frames_of(path)

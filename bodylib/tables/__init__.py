@@ -1,0 +1,7 @@
+"""Reading and writing the tables that users edit: manifests, ratings and scores."""
+
+from bodylib.tables.frames import read_table, write_table
+from bodylib.tables.text import MAX_BYTES, read_text
+from bodylib.tables.values import NUMBER, flags, numbers
+
+__all__ = ["MAX_BYTES", "NUMBER", "flags", "numbers", "read_table", "read_text", "write_table"]

@@ -1,0 +1,86 @@
+"""Delimited text as rows of cells, and the escaping that keeps a spreadsheet from running them."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bodylib.errors import InputError, listing
+
+MAX_BYTES = 1_000_000_000
+HEADER_LINES = 50
+# Apostrophes count too, or text that starts with '= would lose its own on the way back.
+_FORMULA = re.compile(r"[\s']*[=+\-@]")
+
+
+def read_text(path: str | Path) -> str:
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a table.")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        fault = "is an old .xls workbook" if Path(path).suffix.lower() == ".xls" else "is not UTF-8 text"
+        raise InputError(f"{path} {fault}. Save it as UTF-8 ('CSV UTF-8' in a spreadsheet) or as .xlsx.") from error
+
+
+def find_header(top: list[str], required: Sequence[str], path: str | Path) -> tuple[int, str]:
+    """The header's position among the `top` lines, and the delimiter that splits it into the most names."""
+    nearest: tuple[tuple[int, int], int, list[str]] | None = None
+    for start in range(len(top)):
+        if top[start].lower().lstrip('"').startswith("sep="):
+            continue
+        splits = {}
+        for delimiter in ",;\t":
+            try:
+                cells = next(csv.reader(top[start:], delimiter=delimiter, skipinitialspace=True))
+            except csv.Error:
+                continue
+            splits[delimiter] = [name for cell in cells if (name := column_name(unescape(cell.strip())))]
+        for delimiter, names in sorted(splits.items(), key=lambda split: -len(split[1])):
+            if not any(name.strip(",;") for name in names):
+                continue
+            found = len(set(required) & set(names))
+            if found == len(set(required)):
+                return start, delimiter
+            if nearest is None or (found, len(names)) > nearest[0]:
+                nearest = (found, len(names)), start, names
+    if nearest is None:
+        raise InputError(f"{path} is empty, or has no header in its first {HEADER_LINES} lines.")
+    _, start, names = nearest
+    raise InputError(
+        f"{path}, row {start + 1}: no column named {listing([name for name in required if name not in names])}. "
+        f"Found {listing([name[:40] for name in names])}. Columns are separated by commas, semicolons or tabs."
+    )
+
+
+def text_rows(lines: Iterator[str], delimiter: str, first: int, path: str | Path) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line on which it starts."""
+    # Strict, or a quote left open would swallow the rows after it.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row))
+            if joined := "".join(cells):
+                yield line, list(map(unescape, cells)) if "'" in joined else cells
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{path}, row {line}: {error}. Check that its quotes open and close whole cells.") from error
+
+
+def column_name(cell: str) -> str:
+    return "_".join(cell.lower().split())
+
+
+def escape(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    # The csv module can leave a lone carriage return unquoted, which would start a new row.
+    text = cell.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescape(cell: str) -> str:
+    return cell[1:].lstrip() if cell.startswith("'") and _FORMULA.match(cell) else cell
