@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.data.cards import Protocol
+from bodylib.errors import listing
 from bodylib.metrics import Scores, templates
 from bodylib.metrics.decisions import log_odds
 from bodylib.models.network import Network, Trunk
@@ -59,6 +60,17 @@ def train_siamese(rows: pd.DataFrame, *, size: Sequence[int], recipe: Recipe, ha
     taught, model = part(rows, "train"), Siamese(size=size, seed=recipe.seed)
     crops, people = crops_for(model, taught), pd.factorize(taught["identity"], sort=True)[0]
     return train(model, crops, people, loss=pair_loss, batches=pair_batches, recipe=recipe, hardware=hardware)
+
+
+def undertrained(classifiers: dict[str, Trained]) -> str:
+    """A sentence naming those whose last epoch's loss was over half that of guessing, or "" if there are none."""
+    names = [
+        name
+        for name, trained in classifiers.items()
+        if trained.history["training loss"].iloc[-1] > np.log(len(trained.model.labels)) / 2
+    ]
+    said = "Inception's last loss is over half that of guessing, so more epochs may well raise its results, under: {}."
+    return said.format(listing(names)) if names else ""
 
 
 def class_scores(model: Network, probes: pd.DataFrame, hardware: Hardware) -> Scores:

@@ -10,7 +10,7 @@ from bodylib.views.theme import COLOURS, panels
 
 def views_figure(results: pd.DataFrame, title: str) -> Figure:
     """A matrix for each model, from rows of results whose protocol is the training view and condition the test's."""
-    figure, all_axes = panels(title, results["model"].nunique(), size=(4.9, 3.3))
+    figure, all_axes = panels(title, results["model"].nunique(), size=(5.5, 3.3))
     cells = [percent(row.value, row.low, row.high).replace(" (", "\n(") for row in results.itertuples()]
     for axes, (model, rows) in zip(all_axes, results.assign(cell=cells).groupby("model"), strict=True):
         grid = rows.pivot(index="protocol", columns="condition").loc[rows["protocol"].unique()]
