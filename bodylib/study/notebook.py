@@ -1,6 +1,7 @@
 """A notebook's view of its run: checked settings, the files that earlier notebooks left, and its own."""
 
 import json
+import warnings
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -95,4 +96,5 @@ class Run(Chapter):
         say(f"This notebook is left out. {reason}")
         self.write(f"{self.notebook}-left-out.txt").write_text(reason + "\n", encoding="utf-8")
         self.finish(left_out=reason)
+        warnings.filterwarnings("ignore", "To exit")  # IPython's advice on SystemExit
         raise SystemExit(0)  # which papermill takes for success

@@ -99,6 +99,8 @@ def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: 
             None,
             parameters=own | {"run_dir": str(staging)},
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
+            # A kernel is interrupted as it is shut down, and logs that as an error.
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             progress_bar=False,
             stdout_file=sys.stderr,
             stderr_file=sys.stderr,
