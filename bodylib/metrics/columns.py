@@ -60,7 +60,8 @@ def groups(probes: pd.DataFrame, by: str) -> list[tuple[Any, np.ndarray]]:
         order = list(values.sort_values())
     else:
         order = sorted(values, key=_natural)
-    found = [(value, column.isin([value]).to_numpy()) for value in order]
+    codes = pd.Index(order).get_indexer(column)
+    found = [(value, codes == code) for code, value in enumerate(order)]
     return [*found, (np.nan, column.isna().to_numpy())] if column.hasnans else found
 
 

@@ -42,15 +42,19 @@ def thinned(scores: Scores, size: int, seed: int) -> Scores:
     """
     work, rng, whole = scores._evaluation, np.random.default_rng(seed), scores.matrix
     order = rng.permutation(np.flatnonzero(~work.failed_entries))
-    starts, ring = rng.integers(len(order) or 1, size=len(whole)), np.tile(order, 2)
-    matrix, wanted = np.full(whole.shape, -np.inf, np.float32), _non_mates(scores, size)
-    own, cells = np.zeros(whole.shape, bool), (work.pairs.probe, work.pairs.entry)
-    own[cells], matrix[cells] = True, whole[cells]
-    reach = wanted + np.bincount(work.pairs.probe, minlength=len(whole))
-    for probe, start in enumerate(starts):
-        stretch = ring[start : start + reach[probe]]
-        kept = stretch[~own[probe][stretch]][: wanted[probe]]
-        matrix[probe][kept] = whole[probe][kept]
+    starts, place = rng.integers(len(order) or 1, size=len(whole)), np.full(whole.shape[1], np.inf, np.float32)
+    place[order] = np.arange(len(order))
+    own = np.split(work.pairs.entry, work.pairs.probe.searchsorted(np.arange(1, len(whole))))
+    matrix, wanted = np.empty_like(whole), _non_mates(scores, size)
+    for probe, start in enumerate(starts.tolist()):
+        along = place - start
+        along += (along < 0) * np.float32(len(order))
+        passed = np.sort(along[own[probe]]) - np.arange(len(own[probe])) < wanted[probe]
+        # Arithmetic, as picking by a random mask is several times slower.
+        np.subtract(np.float32(wanted[probe] + passed.sum() - 0.5), along, out=along)
+        np.fmin(whole[probe], along * np.float32(np.inf), out=matrix[probe])
+    cells = work.pairs.probe, work.pairs.entry
+    matrix[cells] = whole[cells]
     return stored(scores, matrix)
 
 
