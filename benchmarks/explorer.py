@@ -1,6 +1,6 @@
 """Time each control of the explorer: python benchmarks/explorer.py [RUN] [--views CMC ROC] [--repeats 3]
 
-Times are the CPU time in the kernel, until the new figure, table and ranked gallery are ready to send.
+Times are those in the kernel, until the new figure, table and ranked gallery are ready to send.
 """
 
 import argparse
@@ -22,18 +22,18 @@ def main() -> None:
     parser.add_argument("run", nargs="?")
     parser.add_argument("--views", nargs="+", default=list(VIEWS), choices=list(VIEWS))
     parser.add_argument("--repeats", type=int, default=3)
-    options, started = parser.parse_args(), time.process_time()
+    options, started = parser.parse_args(), time.perf_counter()
     explorer = explore(options.run)
     controls, opening = (
         explorer.controls,
         {name: getattr(one, "value", None) for name, one in explorer.controls.items()},
     )
-    print(f"{processor()}, {os.cpu_count()} cores. Opens in {time.process_time() - started:.1f} s")
+    print(f"{processor()}, {os.cpu_count()} cores. Opens in {time.perf_counter() - started:.1f} s")
 
     def moved(name: str, value: object) -> float:
-        start = time.process_time()
+        start = time.perf_counter()
         controls[name].value = value
-        return 1000 * (time.process_time() - start)
+        return 1000 * (time.perf_counter() - start)
 
     print(f"{'ms':22} new value: median (most)   back to a value seen")
     for turn, view in enumerate(options.views):

@@ -11,12 +11,14 @@ from bodylib.study.records import digest, out_of_date, read_run
 from bodylib.views.text import percent
 
 ROOT = PACKAGE.parent
+MODELS = ["LCRIM", "NLCRIM", "fused", "inception", "siamese"]
 RUNS = ["full", "market1501"]
 
 
 def overall(run):
     results = pd.read_csv(ROOT / "reports" / run / "results.csv")
-    return results.query("notebook == '04_fusion_analysis' and condition == 'all'").set_index(["model", "metric"])
+    results = results.query("(notebook == '04_fusion_analysis' or protocol == 'unseen') and condition == 'all'")
+    return results.set_index(["model", "metric"])
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -29,7 +31,7 @@ def test_a_published_run_is_whole_and_unedited(name):
     assert kept and all(digest(folder / file) == written[file] for file in kept)
 
 
-@pytest.mark.parametrize("model", ["LCRIM", "NLCRIM", "fused"])
+@pytest.mark.parametrize("model", MODELS)
 def test_the_stored_scores_give_the_published_results(model):
     found = read_scores(ROOT / "reports" / "full" / "scores" / f"{model}.npz").summary().set_index("metric")
     columns = ["value", "low", "high", "chance"]
@@ -39,7 +41,7 @@ def test_the_stored_scores_give_the_published_results(model):
 @pytest.mark.parametrize("run", RUNS)
 def test_the_readme_quotes_the_published_results(run):
     readme, results = (ROOT / "README.md").read_text(encoding="utf-8"), overall(run)
-    for model in ("LCRIM", "NLCRIM", "fused"):
+    for model in MODELS:
         cells = [percent(*results.loc[(model, k), ["value", "low", "high"]]) for k in ("rank-1", "rank-10", "mAP")]
         assert f"| {model} | {' | '.join(cells)} |" in readme
 
