@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 endif
 
-.PHONY: study test lint lab install
+.PHONY: study test lint lab install bench bench-all
 
 study: install  ## the quick profile, into reports/quick/
 	$(BIN)/bodylib run --profile quick
@@ -22,6 +22,20 @@ lint: install
 
 lab: install
 	$(BIN)/jupyter lab notebooks
+
+bench: install .peers/installed  ## beside the peers, into reports/benchmarks.csv; ARGS="train embed" runs some cases
+	PYTHONPATH=.peers $(BIN)/python benchmarks/peers.py $(ARGS)
+
+bench-all: bench
+	$(BIN)/python benchmarks/waits.py
+	$(BIN)/python benchmarks/streaming.py
+	$(BIN)/python benchmarks/metrics.py
+
+# torchreid, and what it needs beyond our own environment just to be imported. Only `bench` sees this folder.
+.peers/installed: | $(INSTALLED)
+	$(BIN)/python -m pip install --no-deps --upgrade --target .peers \
+		torchreid==0.2.5 gdown opencv-python-headless tensorboard protobuf absl-py
+	touch $@
 
 install: $(INSTALLED)
 

@@ -1,0 +1,78 @@
+"""Time bodylib beside its peers, each in a fresh process. A ratio above 1 is in our favour.
+
+The steady figure is the median of the passes after the first. Set-up is all other time from the start of the process.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from harness import CPU, REPORTS, fresh, make_crops, record
+from PIL import Image
+
+COLUMNS = ["case", "ours", "peer", "ratio", "hardware", "unit", "ours_low", "ours_high", "peer_low", "peer_high"]
+COLUMNS += ["ours_setup", "peer_setup", "check", "pictures", "precision", "compile"]
+SIZES = {"train": (128, 4), "embed": (256, 4)}  # pictures and passes
+SIZES |= {"train-gpu": (6400, 3), "embed-gpu": (6400, 3), "transfer-gpu": (160_000, 2)}
+
+
+def make_market(folder: Path, count: int) -> str:
+    """Smooth 64 x 128 pictures in Market-1501's training folder. torchreid wants a query and a gallery too."""
+    rng, root = np.random.default_rng(0), folder / "market1501" / "Market-1501-v15.09.15"
+    for part, size in {"query": 1, "bounding_box_test": 1, "bounding_box_train": count}.items():
+        (root / part).mkdir(parents=True)
+        for row in range(size):
+            picture = Image.fromarray(rng.integers(256, size=(14, 7, 3), dtype=np.uint8)).resize((64, 128))
+            picture.save(root / part / f"{1 + row // 16 % 751:04}_c{1 + row % 6}s1_{row:06}_00.jpg")
+    return str(root / "bounding_box_train")
+
+
+def network_case(case: str, count: int, passes: int) -> dict[str, Any]:
+    job, device, alone = case.removesuffix("-gpu"), "cuda" if case.endswith("-gpu") else "cpu", case == "transfer-gpu"
+    row: dict[str, Any] = {"unit": "s/epoch" if alone else "pictures/s", "pictures": count}
+    row |= {"hardware": f"{torch.cuda.get_device_name()}, {CPU}" if device == "cuda" else CPU}
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["BODYLIB_CACHE"] = folder
+        pictures = (
+            make_crops(Path(folder, "crops.npy"), count, (256, 128)) if alone else make_market(Path(folder), count)
+        )
+        for side, module in [("ours", "side_bodylib"), ("peer", "side_torchreid")][: 1 if alone else 2]:
+            started, result = time.time(), fresh(module, job, folder, pictures, device, passes)
+            seconds = np.array(result.pop("seconds")[1:])
+            figures = seconds if alone else count / seconds
+            row |= {side: np.median(figures), f"{side}_low": figures.min(), f"{side}_high": figures.max()}
+            row |= {f"{side}_setup": result.pop("ended") - started - passes * np.median(seconds)} | result
+    if "check" in row and not row["check"] >= 0.999:
+        raise SystemExit(f"{case}: an embedding's cosine to its float32 one is {row['check']:.5f}, under 0.999.")
+    return row | {"ratio": None if alone else row["ours"] / row["peer"], "compile": os.environ["BODYLIB_COMPILE"]}
+
+
+def main() -> None:
+    possible = [case for case in ["rank", "roc", *SIZES] if torch.cuda.is_available() or not case.endswith("-gpu")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=possible, metavar="CASE", help=", ".join(possible))
+    parser.add_argument("--out", type=Path, default=REPORTS / "benchmarks.csv")
+    parser.add_argument("--pictures", type=int)
+    parser.add_argument("--compile", choices=["auto", "always", "never"], default="auto")
+    options = parser.parse_args()
+    if unknown := [case for case in options.cases if case not in possible]:
+        parser.error(f"this machine can run {', '.join(possible)}, but not {', '.join(unknown)}")
+    if options.pictures is not None and (options.pictures < 32 or options.pictures % 32):
+        parser.error("--pictures must be a positive multiple of 32, since torchreid drops a short batch")
+    os.environ["BODYLIB_COMPILE"] = options.compile
+    for case in options.cases:
+        if case in SIZES:
+            row = network_case(case, options.pictures or SIZES[case][0], SIZES[case][1])
+        else:
+            row = fresh("metrics", case)
+            row |= {"ratio": row["peer"] / row["ours"], "hardware": CPU, "unit": "s"}
+        record([dict.fromkeys(COLUMNS) | row | {"case": case}], options.out)
+
+
+if __name__ == "__main__":
+    main()
