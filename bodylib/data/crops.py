@@ -1,6 +1,7 @@
 """Crops: each picture decoded once, cut to its box, padded to shape and stored as bytes."""
 
 import hashlib
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,6 +14,7 @@ from joblib import Parallel, cpu_count, delayed
 from PIL import Image, ImageOps
 from tqdm import tqdm
 
+from bodylib import workers
 from bodylib.data.images import open_image, picture_bytes
 from bodylib.data.video import is_video
 from bodylib.errors import InputError
@@ -70,15 +72,20 @@ def _digests(rows: pd.DataFrame) -> Iterator[str]:
         yield whole.hexdigest()[:32] + (hashlib.sha256(rest).hexdigest()[:16] if rest else "")
 
 
+def corners(box: np.ndarray, image: Image.Image) -> tuple[float, float, float, float] | None:
+    """The left, top, right and bottom of what lies inside both the box and the picture, if anything does."""
+    left, top, right, bottom = np.clip(np.round([*box[:2], *(box[:2] + box[2:])]), 0, image.size * 2)
+    return (left, top, right, bottom) if right > left and bottom > top else None
+
+
 def cut_out(path: str, box: np.ndarray) -> Image.Image:
     """The part of the picture that lies inside the box."""
     image = open_image(path)
     if np.isnan(box[0]):
         return image
-    left, top, right, bottom = np.clip(np.round([*box[:2], *(box[:2] + box[2:])]), 0, image.size * 2)
-    if right <= left or bottom <= top:
+    if not (inside := corners(box, image)):
         raise InputError(f"{path}: the box lies outside the picture, which is {image.width} x {image.height}.")
-    return image.crop((left, top, right, bottom))
+    return image.crop(inside)
 
 
 def fit_into(image: Image.Image, size: Sequence[int], *, stretch: bool = False) -> np.ndarray:
@@ -92,18 +99,35 @@ def fit_into(image: Image.Image, size: Sequence[int], *, stretch: bool = False) 
     return np.asarray(ImageOps.pad(image, (width, height), Image.Resampling.BILINEAR, PADDING))
 
 
+def read_crops(rows: pd.DataFrame, size: Sequence[int], *, stretch: bool = False) -> Iterator[np.ndarray]:
+    """The rows' crops in order, a thousand or so at a time: uint8, (rows, height, width, 3)."""
+    paths, places = list(rows["path"]), boxes(rows)
+
+    def fill(crops: np.ndarray, start: int) -> None:
+        for row in range(len(crops)):
+            crops[row] = fit_into(cut_out(paths[start + row], places[start + row]), size, stretch=stretch)
+
+    with ThreadPoolExecutor(min(cpu_count(), 8)) as pool:
+        for start in range(0, len(paths), 1024):
+            crops = np.empty((min(1024, len(paths) - start), *size, 3), np.uint8)
+            list(pool.map(fill, np.split(crops, range(32, len(crops), 32)), range(start, len(paths), 32)))
+            yield crops
+
+
 def write_crops(folder: Path, *, rows: pd.DataFrame, size: Sequence[int], stretch: bool = False) -> None:
-    """Write `crops.npy`: uint8, (rows, height, width, 3)."""
-    crops = np.lib.format.open_memmap(folder / "crops.npy", "w+", np.uint8, (len(rows), *size, 3))
-    paths, corners = list(rows["path"]), boxes(rows)
-
-    def fill(start: int) -> int:
-        chunk = range(start, min(start + 256, len(paths)))
-        for row in chunk:
-            crops[row] = fit_into(cut_out(paths[row], corners[row]), size, stretch=stretch)
-        return len(chunk)
-
-    with ThreadPoolExecutor() as pool, tqdm(total=len(rows), desc="Cropping", unit=" pictures", delay=2) as bar:
-        for done in pool.map(fill, range(0, len(rows), 256)):
-            bar.update(done)
-    crops.flush()
+    """Write `crops.npy`. Each worker has a file of its own at first, as a network disk may mix up writes to one."""
+    own, first = rows.iloc[workers.share(len(rows))], workers.rank() == 0
+    parts = [folder / "crops.npy", *(folder / f"{rank}.part" for rank in range(1, workers.count()))]
+    with parts[workers.rank()].open("wb") as file:
+        if first:
+            header = {"descr": "|u1", "fortran_order": False, "shape": (len(rows), *map(int, size), 3)}
+            np.lib.format.write_array_header_1_0(file, header)
+        with tqdm(total=len(own), desc="Cropping", unit=" pictures", delay=2, disable=not first) as bar:
+            for crops in read_crops(own, size, stretch=stretch):
+                file.write(crops.data)
+                bar.update(len(crops))
+    workers.exchange()
+    for part in parts[1:] if first else []:
+        with part.open("rb") as source, parts[0].open("ab") as file:
+            shutil.copyfileobj(source, file)
+        part.unlink()

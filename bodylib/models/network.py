@@ -67,7 +67,9 @@ class Network(nn.Module):
         self.trunk, self.labels = trunk, list(labels)
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
-        features = self.trunk(pictures)
+        return self.head(self.trunk(pictures))
+
+    def head(self, features: Tensor) -> dict[str, Tensor]:
         with torch.autocast(features.device.type, enabled=False):  # heads are cheap, and scores need the digits
             embedding = self.encoder(features.float())
             return {"features": features, "embedding": embedding, "output": self.decode(embedding)}

@@ -10,7 +10,8 @@ import pandas as pd
 from PIL import Image
 from tqdm import tqdm
 
-from bodylib.data.crops import PADDING
+from bodylib import workers
+from bodylib.data.crops import PADDING, corners
 from bodylib.data.images import open_image
 from bodylib.data.manifest import BOX
 from bodylib.data.tracks import SIGHTING, describe
@@ -20,6 +21,7 @@ from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint
 from bodylib.models.detector import find_people
 from bodylib.study.cache import cache_folder, stage, versions
+from bodylib.training.hardware import Hardware
 
 MAX_SIDE = 1024  # of a stored crop
 
@@ -30,19 +32,22 @@ def _pictures(path: str, numbers: Collection[int]) -> Iterator[tuple[int, Image.
     return ((0, open_image(path)) for _ in set(numbers))
 
 
-def sightings(looks: pd.DataFrame, device: str, **settings: Any) -> pd.DataFrame:
+def sightings(looks: pd.DataFrame, *, hardware: Hardware, **settings: Any) -> pd.DataFrame:
     """`looks` with a row for each person in each. A frame's result is stored at once, under its file's content."""
     weights = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(settings["name"]).glob("*.safetensors"))]
     code = [sightings, versions(["av", "pillow", "torch", "transformers"])]
     folder = cache_folder() / f"detections-{fingerprint(code, settings, weights)}"
     looks = looks.assign(stored=[folder / each.digest / f"{each.number}.npy" for each in looks.itertuples()])
-    fresh = looks[~looks["stored"].map(Path.exists)].drop_duplicates("stored")
+    mine = looks.drop_duplicates("stored")
+    mine = mine.iloc[workers.share(len(mine))]
+    fresh = mine[~mine["stored"].map(Path.exists).astype(bool)]
     with tqdm(total=len(fresh), desc="Detecting", unit=" frames", delay=2) as bar:
         for path, own in fresh.set_index("number").groupby("path")["stored"]:
             for number, image in _pictures(path, own.index):
                 with replacing(own[number]) as scratch:
-                    np.save(scratch, describe(image, find_people(image, device=device, **settings)))
+                    np.save(scratch, describe(image, find_people(image, device=hardware.device, **settings)))
                 bar.update()
+    workers.exchange()
     found = [np.load(file) for file in looks["stored"]]
     repeated = looks.drop(columns=BOX).loc[looks.index.repeat([len(each) for each in found])]
     return repeated.reset_index(drop=True).join(pd.DataFrame(np.concatenate(found), columns=SIGHTING))
@@ -52,7 +57,9 @@ def cropped(looks: pd.DataFrame) -> pd.DataFrame:
     """`looks` with the paths of their crops, less those whose sidecar puts them outside the frame."""
     paths = pd.Series("", looks.index)
     crop = partial(stage, write_frames, decoder=versions(["av"]))
-    for (path, digest), own in tqdm(looks.groupby(["path", "digest"]), desc="Cropping", unit=" files", delay=2):
+    files = list(looks.groupby(["path", "digest"]))
+    start = workers.share(len(files)).start  # each cuts its own share, and then finds the rest in the cache
+    for (path, digest), own in tqdm(files[start:] + files[:start], desc="Cropping", unit=" files", delay=2):
         folder = crop(path=path, digest=digest, cuts=own[["number", *BOX]].to_numpy(float))
         paths[own.index] = [str(folder / f"{at}.png") for at in range(len(own))]
     inside = paths.map(lambda name: Path(name).exists()).astype(bool)
@@ -67,11 +74,11 @@ def write_frames(folder: Path, *, path: str, cuts: np.ndarray, **key: Any) -> No
     for number, image in _pictures(path, places):
         for at in places[number]:
             box = np.where(np.isnan(cuts[at, 1:]), (0, 0, *image.size), cuts[at, 1:])
-            left, top, right, bottom = np.clip(np.round([*box[:2], *(box[:2] + box[2:])]), 0, image.size * 2)
-            if right > left and bottom > top:
+            if inside := corners(box, image):
+                left, top, right, bottom = inside
                 shown = np.array([(right - left) * image.info.get("stretch", 1), bottom - top])
                 width, height = np.maximum(1, np.round(shown * min(1, MAX_SIDE / shown.max()))).astype(int)
-                crop = image.crop((left, top, right, bottom)).resize((width, height))
+                crop = image.crop(inside).resize((width, height))
                 crop.save(folder / f"{at}.png", compress_level=1, icc_profile=None)
 
 

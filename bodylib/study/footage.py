@@ -17,7 +17,7 @@ from bodylib.errors import InputError, listing
 from bodylib.metrics.columns import flag
 from bodylib.study.cache import stage
 from bodylib.study.cutting import cropped, sightings, write_blank
-from bodylib.training.hardware import choose_hardware
+from bodylib.training.hardware import choose_hardware, on_team
 
 OUTCOMES = ["crops", "boxes", "detected", "nobody", "unclear"]
 
@@ -85,7 +85,7 @@ def pictures_and_account(
     chosen = [asked.drop(searching.index)]
     if len(searching):
         searching = searching.assign(look=searching.groupby("shot")["frame"].rank())
-        found = sightings(searching, choose_hardware(device).device, name=detector, size=size, confidence=confidence)
+        found = on_team(choose_hardware(device), sightings, searching, name=detector, size=size, confidence=confidence)
         for _, own in found.groupby("shot"):
             if (track := follow(own, spacing=step)) is None:
                 unclear.add(own["take"].iloc[0])

@@ -12,14 +12,14 @@ from bodylib.data.crops import digests, write_crops
 from bodylib.models.network import Network
 from bodylib.models.saving import load_model
 from bodylib.study.cache import stage
-from bodylib.training.hardware import Hardware
+from bodylib.training.hardware import Hardware, on_team
 from bodylib.training.stored import write_embeddings, write_model, write_searches
 
 
 def load_crops(rows: pd.DataFrame, size: Sequence[int], *, stretch: bool = False) -> np.ndarray:
     """The rows' crops, memory-mapped: uint8 (rows, height, width, 3)."""
     pictures = rows.filter(["path", "x", "y", "width", "height"]).assign(digest=digests(rows))
-    return np.load(stage(write_crops, rows=pictures, size=size, stretch=stretch) / "crops.npy", mmap_mode="r")
+    return np.load(stage(write_crops, True, rows=pictures, size=size, stretch=stretch) / "crops.npy", mmap_mode="r")
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,15 @@ class Trained:
         return pd.read_csv(self.folder / "history.csv")
 
 
-def train(model: Network, crops: np.ndarray, targets: np.ndarray, **options: Any) -> Trained:
+def train(model: Network, crops: np.ndarray, targets: np.ndarray, *, hardware: Hardware, **options: Any) -> Trained:
     """`fit` a copy of the model, or resume doing so. Given its trunk's features for `crops`, only its head learns."""
-    return Trained(stage(write_model, model=model, crops=crops, targets=targets, **options))
+    return Trained(on_team(hardware, stage, write_model, True, model=model, crops=crops, targets=targets, **options))
 
 
 def embeddings(model: Network, crops: np.ndarray, hardware: Hardware, *, layer: str = "embedding") -> np.ndarray:
     """As `embed`."""
-    return np.load(stage(write_embeddings, model=model, crops=crops, hardware=hardware, layer=layer) / "vectors.npy")
+    folder = on_team(hardware, stage, write_embeddings, True, model=model, crops=crops, layer=layer)
+    return np.load(folder / "vectors.npy")
 
 
 def searches(model: Network, probes: np.ndarray, gallery: np.ndarray, hardware: Hardware) -> np.ndarray:

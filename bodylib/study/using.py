@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodylib.data.crops import boxes, cut_out, fit_into
+from bodylib.data.crops import read_crops
 from bodylib.errors import InputError, listing
 from bodylib.metrics import templates
 from bodylib.metrics.columns import flag
@@ -19,7 +19,7 @@ from bodylib.models.network import Network
 from bodylib.study.cache import cache_folder
 from bodylib.study.footage import to_pictures
 from bodylib.training.embedding import embed
-from bodylib.training.hardware import choose_hardware
+from bodylib.training.hardware import choose_hardware, on_team
 
 
 def load_model(path: str | Path) -> Network:
@@ -54,11 +54,9 @@ def embed_files(
     numbers = [str(number) for number in range(1, len(paths) + 1)]
     files = pd.DataFrame(dict.fromkeys(["id", "recording", "identity", "line"], numbers))
     files = files.assign(path=[str(Path(path).resolve()) for path in paths], source="the list", split="probe")
-    rows, hardware, parts = to_pictures(files, device=device, **options), choose_hardware(device, amp=amp), []
-    for _, chunk in rows.groupby(np.arange(len(rows)) // 1024):
-        pictures = map(cut_out, chunk["path"], boxes(chunk))
-        crops = np.stack([fit_into(picture, model.size, stretch=model.stretch) for picture in pictures])
-        parts.append(embed(model, crops, hardware, layer=layer))
+    rows, hardware = to_pictures(files, device=device, **options), choose_hardware(device, amp=amp)
+    chunks = read_crops(rows, model.size, stretch=model.stretch)
+    parts = [on_team(hardware, embed, model, crops, layer=layer) for crops in chunks]
     vectors, table = templates(np.concatenate(parts), rows, unit="clip")
     if (failed := flag(table, "failed")).any():
         vectors[failed] = np.nan

@@ -5,13 +5,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 
-def augment(pictures: Tensor, generator: torch.Generator, *, degrees: float) -> Tensor:
+def augment(pictures: Tensor, draws: Tensor, *, degrees: float) -> Tensor:
     """Mirror half of the pictures (batch, 3, height, width), and turn each by up to `degrees` either way.
 
-    The random numbers come from the CPU, so that one seed draws the same ones for every device.
+    `draws` (batch, 2) are from 0 to 1. They come from the CPU, so that one seed gives the same on every device.
     """
     count, _, height, width = pictures.shape
-    draws = torch.rand(count, 2, generator=generator).to(pictures.device, non_blocking=True)
     mirror = torch.where(draws[:, 0] < 0.5, -1.0, 1.0)
     angle = torch.deg2rad((2 * draws[:, 1] - 1) * degrees)
     cos, sin, zero = angle.cos(), angle.sin(), torch.zeros_like(angle)

@@ -7,9 +7,11 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from bodylib import workers
 from bodylib.models.network import Network
 from bodylib.models.somatotype import Siamese
 from bodylib.training.hardware import Hardware
+from bodylib.training.sharing import gathered
 
 
 def embed(model: Network, crops: np.ndarray, hardware: Hardware, *, layer: str = "embedding") -> np.ndarray:
@@ -17,11 +19,14 @@ def embed(model: Network, crops: np.ndarray, hardware: Hardware, *, layer: str =
     model.to(hardware.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     # A CPU is quickest while a batch's activations fit in its cache.
     batch = max(1, (2**18 if hardware.device == "cpu" else 2**23) // math.prod(crops.shape[1:3]))
-    parts = []
+    starts = range(0, len(crops), batch)
+    starts, parts = starts[workers.share(len(starts))], []
     with torch.no_grad(), hardware.autocast():
-        for start in tqdm(range(0, len(crops), batch), "Embedding", unit=" batches", delay=5, leave=False):
+        for start in tqdm(starts, "Embedding", unit=" batches", delay=5, leave=False, disable=workers.rank() > 0):
             parts.append(model(hardware.pictures(crops[start : start + batch]))[layer])
-    return torch.cat(parts).float().cpu().numpy()
+        # A worker with no batch of its own still needs the number of units.
+        own = torch.cat(parts or [model(hardware.pictures(crops[:1]))[layer][:0]]).float()
+    return (own if workers.count() == 1 else gathered(own, starts.start, len(crops))).cpu().numpy()
 
 
 def search(model: Siamese, probes: np.ndarray, gallery: np.ndarray | torch.Tensor, hardware: Hardware) -> np.ndarray:

@@ -1,23 +1,47 @@
 """Where the networks run, and in which precision."""
 
 import ctypes
+import os
 import platform
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 
+from bodylib import workers
 from bodylib.errors import InputError
+
+COMPILE_FROM = 6000  # steps; both a step and compiling take longer with each layer, so one number serves
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: str
     precision: str  # of the trunk's arithmetic; weights and heads are always float32
+    team: tuple[str, ...] = ()  # local devices that share the stages' work, a process each
 
     def describe(self) -> str:
         name = torch.cuda.get_device_name(self.device) if self.device.startswith("cuda") else self.device
-        return f"{name}, {self.precision}"
+        sharing = len(self.team) or workers.count()
+        return f"{f'{sharing} x ' if sharing > 1 else ''}{name}, {self.precision}"
+
+    def member(self) -> "Hardware":
+        """As one of its team sees it."""
+        return replace(self, device=torch.device(self.device).type, team=()) if self.team else self
+
+    def compiled(self, function: Callable[..., Any], steps: int) -> Callable[..., Any]:
+        """Compiled, if so many training steps will repay that. On a CPU, none do: compiled steps are slower."""
+        wish = os.environ.get("BODYLIB_COMPILE", "auto").lower()
+        pays = {"auto": self.device.startswith("cuda") and steps >= COMPILE_FROM, "always": True, "never": False}
+        if wish not in pays:
+            raise InputError(f"BODYLIB_COMPILE is auto, always or never, not {wish!r}.")
+        if not pays[wish] or workers.count() > 1:
+            return function
+        torch.compiler.reset()  # or it would give up at a process's ninth network
+        fast = torch.compile(function, mode="reduce-overhead", dynamic=False)
+        return torch._dynamo.config.patch(suppress_errors=True)(fast)  # with no compiler, it runs as it is
 
     def autocast(self) -> torch.autocast:
         mixed = self.precision != "float32"
@@ -28,8 +52,13 @@ class Hardware:
 
         Features (batch, units), which a head takes in place of pictures, only move.
         """
-        batch = (crops if isinstance(crops, torch.Tensor) else torch.tensor(crops)).to(self.device, non_blocking=True)
+        batch = self.move(crops if isinstance(crops, torch.Tensor) else torch.tensor(crops))
         return batch.permute(0, 3, 1, 2).float() if batch.ndim == 4 else batch
+
+    def move(self, tensor: torch.Tensor) -> torch.Tensor:
+        """To the device, without waiting for the work that a GPU has queued."""
+        pinned = tensor.pin_memory() if tensor.is_cpu and self.device.startswith("cuda") else tensor
+        return pinned.to(self.device, non_blocking=True)
 
     def hold(self, crops: np.ndarray) -> np.ndarray | torch.Tensor:
         """Crops move to a GPU if they fill under half of its free memory. Otherwise they stream from disk."""
@@ -42,7 +71,19 @@ class Hardware:
 
 
 def choose_hardware(device: str = "auto", *, amp: bool = True) -> Hardware:
-    """The named device or the best there is, in mixed precision where it has the instructions for it."""
+    """The named device or the best there is, in mixed precision where it has the instructions for it.
+
+    Several devices, as in "cuda:0,cuda:1", make a team, and "all" is every GPU. Under torchrun, each has its own.
+    """
+    if device == "all":
+        device = ",".join(f"cuda:{number}" for number in range(torch.cuda.device_count())) or "auto"
+    if len(team := tuple(name.strip() for name in device.split(","))) > 1:
+        first, *rest = (choose_hardware(name, amp=amp) for name in team)
+        if workers.count() > 1:
+            raise InputError("Under torchrun each process has one device, so give auto, cuda or cpu.")
+        if any(first.precision != other.precision or first.device[:3] != other.device[:3] for other in rest):
+            raise InputError(f"The devices {device!r} cannot share work: they differ in kind or precision.")
+        return replace(first, team=team)
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if device == "auto":
         device = next(name for name, found in present.items() if found)
@@ -53,6 +94,10 @@ def choose_hardware(device: str = "auto", *, amp: bool = True) -> Hardware:
         )
     precision = "float32"
     if kind == "cuda":
+        if (torch.device(device).index or 0) >= torch.cuda.device_count():
+            raise InputError(f"There is no device {device!r} here: the GPUs are 0 to {torch.cuda.device_count() - 1}.")
+        if workers.count() > 1:
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         torch.backends.cudnn.deterministic = True  # or a resumed run would drift from an unbroken one
         torch.backends.cudnn.allow_tf32 = False  # or float32 would keep only three digits
         if amp:
@@ -62,6 +107,17 @@ def choose_hardware(device: str = "auto", *, amp: bool = True) -> Hardware:
         if amp and torch.cpu._is_avx512_bf16_supported():  # emulated bfloat16 is slower than float32
             precision = "bfloat16"
     return Hardware(device, precision)
+
+
+def on_team(hardware: Hardware, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    """Call a function that takes `hardware`, in a process for each of its team if it has one."""
+
+    def job() -> Any:
+        if hardware.team:
+            choose_hardware(hardware.member().device)  # for what it sets in a fresh process
+        return function(*arguments, hardware=hardware.member(), **options)
+
+    return workers.launch(job, hardware.team)
 
 
 def _keep_freed_memory() -> None:

@@ -1,5 +1,6 @@
 """The training loop, for every network and device."""
 
+import statistics
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +12,8 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from bodylib import workers
+from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
 from bodylib.models.network import Network
 from bodylib.training.augment import augment
@@ -18,6 +21,7 @@ from bodylib.training.batches import picture_batches
 from bodylib.training.checkpoint import Checkpoint
 from bodylib.training.hardware import Hardware
 from bodylib.training.recipe import Recipe
+from bodylib.training.sharing import average_gradients, shared_features
 
 Validate = Callable[[Network, Hardware], dict[str, float]]
 
@@ -39,6 +43,7 @@ def fit(
     A model with no trunk takes features (count, units) instead. Where the recipe chooses an epoch, the first figure
     that `validate` returns decides (higher is better), and the model is left with that epoch's weights. The checkpoint
     in `folder` is named for the weights, data and settings that it began from, so only the same run resumes it.
+    Workers share each batch between them, and must see the same `folder`.
     """
     if recipe.choose_epoch and validate is None:
         raise ValueError("An epoch cannot be chosen without `validate`.")
@@ -51,16 +56,28 @@ def fit(
     for module in frozen:
         module.requires_grad_(False)
     kind = torch.optim.Adam if recipe.optimiser == "adam" else partial(torch.optim.SGD, momentum=0.9)
-    optimiser = kind([p for p in model.parameters() if p.requires_grad], recipe.rate, fused=True)
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    optimiser = kind(weights, recipe.rate, fused=True)
     scaler = torch.amp.GradScaler("cuda", enabled=hardware.precision == "float16")
     state = Checkpoint(path, model, optimiser, scaler)
     if path.exists():
         state.restore()
 
+    def forward(pictures: Tensor, draws: Tensor, answers: Tensor) -> Tensor:
+        if recipe.augment:
+            pictures = augment(pictures, draws, degrees=recipe.degrees)
+        with hardware.autocast():
+            features = shared_features(model.trunk, pictures, len(answers))
+        return loss(model.head(features)["output"], answers)
+
     held, answers = hardware.hold(crops), torch.tensor(targets, device=hardware.device)
-    steps = len(batches(targets, recipe.batch, torch.Generator()))
-    done = len(state.history)
-    with tqdm(desc="Training", total=recipe.epochs * steps, initial=done * steps, unit=" steps", mininterval=1) as bar:
+    sizes = [len(rows) for rows in batches(targets, recipe.batch, torch.Generator())]
+    if min(sizes) < workers.count():
+        raise InputError(f"{workers.count()} workers cannot share a batch of {min(sizes)}.")
+    steps, usual, done = len(sizes), statistics.mode(sizes), len(state.history)
+    fast = hardware.compiled(forward, recipe.epochs * sizes.count(usual))  # each further size would compile again
+    progress = {"total": recipe.epochs * steps, "initial": done * steps, "disable": workers.rank() > 0}
+    with tqdm(desc="Training", unit=" steps", mininterval=1, **progress) as bar:
         for epoch in range(done, recipe.epochs):
             if recipe.schedule == "constant" and epoch and epoch - _chosen(state, recipe) >= recipe.patience:
                 break
@@ -74,14 +91,13 @@ def fit(
                 module.eval()  # BatchNorm keeps its statistics
             total = torch.zeros((), device=hardware.device)
             for step, rows in enumerate(order_on_device):
-                pictures = hardware.pictures(held[rows] if isinstance(held, Tensor) else held[order[step].numpy()])
-                if recipe.augment:
-                    pictures = augment(pictures, generator, degrees=recipe.degrees)
-                with hardware.autocast():
-                    output = model(pictures)["output"]
-                error = loss(output, answers[rows])
+                own = workers.share(len(rows))
+                pictures = held[rows[own]] if isinstance(held, Tensor) else held[order[step][own].numpy()]
+                draws = hardware.move(torch.rand(len(rows), 2, generator=generator)[own])
+                error = (fast if len(rows) == usual else forward)(hardware.pictures(pictures), draws, answers[rows])
                 optimiser.param_groups[0]["lr"] = recipe.rate_at((epoch + (step + 0.5) / steps) / recipe.epochs)
                 scaler.scale(error).backward()
+                average_gradients(weights)
                 scaler.step(optimiser)
                 scaler.update()
                 optimiser.zero_grad()
@@ -101,7 +117,8 @@ def fit(
             state.history.append(figures | {"seconds": seconds})
             if _chosen(state, recipe) == epoch + 1:
                 state.best = {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
-            state.save()
+            if workers.rank() == 0:
+                state.save()
             bar.set_postfix(figures)
 
     model.load_state_dict(state.best)
