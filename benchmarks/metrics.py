@@ -1,84 +1,127 @@
-"""Time a Market-1501-sized evaluation on random features: python benchmarks/metrics.py [--repeats 3]"""
+"""Time ranks and the ROC beside their peers, and evaluation at three sizes: python benchmarks/metrics.py"""
 
-import argparse
-import os
 import resource
 import statistics
+import subprocess
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bodylib.metrics import METRICS, Scores, compare, fuse, judge_claims
-from bodylib.metrics.bootstrap import draw, interval
-from bodylib.study.records import processor
+from bodylib.metrics import Scores
 
-PEOPLE, PROBES, GALLERY, DISTRACTORS, CAMERAS = 750, 3368, 15913, 2793, 6
-
-
-def make_table(size: int, distractors: int, rng: np.random.Generator) -> pd.DataFrame:
-    distractor = np.arange(size) < distractors
-    identity = np.where(distractor, PEOPLE + np.arange(size), rng.integers(PEOPLE, size=size))
-    return pd.DataFrame({"identity": identity, "camera": rng.integers(CAMERAS, size=size), "distractor": distractor})
+MARKET = (3368, 15913, 750)  # probes, gallery entries, people
+SIZES = {"market": MARKET, "ten times market": (10651, 50321, 2372), "msmt17": (11659, 82161, 3060)}
+FEATURES, CAMERAS, DISTRACTORS = 512, 6, 0.175
+NOISE = 2.2  # gives an mAP of about 0.7 at Market's size
+ROC = ("AUC", "EER", "TAR@FAR=0.01", "TAR@FAR=0.001")
+Sample = tuple[np.ndarray, np.ndarray, pd.DataFrame, pd.DataFrame]
 
 
-def rank_intervals(scores: Scores) -> list[tuple[float, float]]:
-    """What 1,000 resamples add to the ranks and mAP: that part of `summary`."""
-    work = scores._evaluation
-    weights = draw(len(work.people), 1000, seed=0)
-    return [interval(work.value(m), work.resampled(m, weights), work.mated_people) for m in METRICS[:5]]
+def sample(probes: int, gallery: int, people: int, noise: float = NOISE) -> Sample:
+    """Seeded vectors and tables. As in real data, some pictures are much harder than others."""
+    rng, vectors, tables = np.random.default_rng(0), [], []
+    bodies = rng.standard_normal((people, FEATURES), dtype=np.float32)
+    for size, share in ((probes, 0), (gallery, DISTRACTORS)):
+        identity, distractor = rng.integers(people, size=size), np.arange(size) < share * size
+        side = rng.standard_normal((size, FEATURES), dtype=np.float32)
+        side *= noise * rng.lognormal(0, 0.2, (size, 1))
+        side[~distractor] += bodies[identity[~distractor]]
+        vectors.append(side)
+        tables.append(
+            pd.DataFrame({"identity": np.where(distractor, -1, identity), "camera": rng.integers(CAMERAS, size=size)})
+        )
+    return vectors[0], vectors[1], tables[0], tables[1]
 
 
-def one_run(features: int) -> dict[str, float]:
-    """Seconds for each step, in a notebook's order: later steps reuse what earlier ones cached."""
-    rng, seconds = np.random.default_rng(0), {}
-    tables = make_table(PROBES, 0, rng), make_table(GALLERY, DISTRACTORS, rng)
+def rank(noise: float = NOISE, repeats: int = 7) -> dict[str, float]:
+    """Seconds from a matrix and tables to the CMC and mAP, beside `np.argsort` of the matrix alone."""
+    matrix, probes, gallery, mated, kept = _market(noise)
 
-    def timed(step: str, work: Callable[[], Any]) -> Any:
-        start = time.perf_counter()
-        result = work()
-        seconds[step] = time.perf_counter() - start
-        return result
+    def ours() -> tuple[pd.DataFrame, float]:
+        scores = Scores(matrix, probes, gallery, exclude=["camera"])
+        return scores.cmc(), scores.value("mAP")
 
-    def model() -> Scores:
-        bodies = rng.normal(size=(PEOPLE + GALLERY, features))
-        left, right = (bodies[t["identity"]] + 2.5 * rng.normal(size=(len(t), features)) for t in tables)
-        return timed("from_embeddings", lambda: Scores.from_embeddings(left, right, *tables, exclude=["camera"]))
+    def peer() -> np.ndarray:
+        return np.argsort(matrix, axis=1)
 
-    a, b = model(), model()
-    fused = timed("fuse", lambda: fuse(a, b))
-    timed("value('mAP'), first call", lambda: a.value("mAP"))
-    timed("rank metrics, 1,000 resamples", lambda: rank_intervals(a))
-    timed("summary, first call", b.summary)
-    timed("summary of fused, first call", fused.summary)
-    timed("cmc, 1,000 resamples", lambda: b.cmc(1000))
-    timed("the same, to rank 50", lambda: b.cmc(1000, 50))
-    timed("roc, 1,000 resamples", lambda: b.roc(1000))
-    timed("compare", lambda: compare(fused, b))
-    timed("judge_claims", lambda: judge_claims(a, b, fused))
-    return seconds
+    (cmc, mean_precision), ranks, precisions = ours(), [], []
+    for order, row, is_mate, is_kept in zip(peer(), matrix, mated, kept, strict=True):
+        order = order[is_kept[order]]
+        if (mates := row[order][is_mate[order]]).size:
+            places = len(order) - row[order].searchsorted(mates)  # a tie counts against the mate
+            ranks.append(places[-1] - (mates == mates[-1]).sum() + 1)
+            precisions.append(np.mean((len(mates) - mates.searchsorted(mates)) / places))
+    np.testing.assert_array_equal(cmc["rate"], np.sort(ranks).searchsorted(cmc["rank"], side="right") / len(ranks))
+    np.testing.assert_allclose(mean_precision, np.mean(precisions), rtol=1e-12)
+    runs = [(_timed(ours)[0], _timed(peer)[0]) for _ in range(repeats)]
+    return _figures([run[0] for run in runs], [run[1] for run in runs])
+
+
+def roc(noise: float = NOISE, repeats: int = 5) -> dict[str, float]:
+    """Seconds from a matrix and tables to AUC, EER and TAR, beside one `roc_curve` of pairs that are already listed."""
+    from sklearn.metrics import auc, roc_curve
+
+    matrix, probes, gallery, mated, kept = _market(noise)
+
+    def ours() -> list[float]:
+        scores = Scores(matrix, probes, gallery, exclude=["camera"])
+        return [scores.value(metric) for metric in ROC]
+
+    labels, values = mated[kept], matrix[kept]
+    seconds, (far, tar, _) = _timed(lambda: roc_curve(labels, values))
+    expected = [auc(far, tar), np.interp(1, far + tar, far), tar[far <= 0.01].max(), tar[far <= 0.001].max()]
+    np.testing.assert_allclose(ours(), expected, rtol=1e-9)
+    return _figures([_timed(ours)[0] for _ in range(repeats)], [seconds])
+
+
+def scale() -> list[dict[str, Any]]:
+    """Seconds and peak memory of `Scores.from_embeddings(...).summary()` at each size, in a process of its own."""
+    rows = []
+    for case, (probes, gallery, _) in SIZES.items():
+        output = subprocess.check_output([sys.executable, __file__, case], text=True)
+        seconds, memory = map(float, output.split())
+        rows.append({"case": case, "size": f"{probes:,} x {gallery:,}", "seconds": seconds, "memory_gb": memory})
+    return rows
+
+
+def _market(noise: float) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame, np.ndarray, np.ndarray]:
+    """The matrix, its tables, which pairs are mated, and which the camera rule keeps."""
+    left, right, probes, gallery = sample(*MARKET, noise)
+    mated, same_camera = (probes[c].to_numpy()[:, None] == gallery[c].to_numpy() for c in ("identity", "camera"))
+    return Scores.from_embeddings(left, right, probes, gallery).matrix, probes, gallery, mated, ~(mated & same_camera)
+
+
+def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def _figures(ours: list[float], peer: list[float]) -> dict[str, float]:
+    ends = {"ours_low": min(ours), "ours_high": max(ours), "peer_low": min(peer), "peer_high": max(peer)}
+    return {"ours": statistics.median(ours), "peer": statistics.median(peer)} | ends
+
+
+def _peak_gb() -> float:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e9
+    with Path("/proc/self/status").open() as status:  # here `getrusage` would count the parent's peak too
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / 1e9
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--warm-up", type=int, default=1)
-    parser.add_argument("--features", type=int, default=512)
-    options = parser.parse_args()
-    print(f"{processor()}, {os.cpu_count()} cores, NumPy {np.__version__}")
-    print(f"{PROBES:,} x {GALLERY:,}, {options.features} features; {options.repeats} runs after {options.warm_up}")
-    times = defaultdict(list)
-    for run in [one_run(options.features) for _ in range(options.warm_up + options.repeats)][options.warm_up :]:
-        for step, seconds in run.items():
-            times[step].append(seconds)
-    for step, spread in times.items():
-        print(f"{step:30} median {statistics.median(spread):7.3f} s   ({min(spread):.3f} to {max(spread):.3f})")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"peak memory {peak / 1e9:.2f} GB")
+    if case := " ".join(sys.argv[1:]):
+        given = sample(*SIZES[case])
+        print(_timed(lambda: Scores.from_embeddings(*given, exclude=["camera"]).summary())[0], _peak_gb())
+        return
+    table = pd.DataFrame({"rank": rank(), "roc": roc()}).T
+    print(table.assign(ratio=table["peer"] / table["ours"]).round(3), end="\n\n")
+    print(pd.DataFrame(scale()).round(2).to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from bodylib.metrics.fusion import compare, fuse, standardised
 from bodylib.metrics.pairs import check_rules
 from bodylib.metrics.pooling import templates
 from bodylib.metrics.reading import read_scores
+from bodylib.metrics.reranking import rerank
 from bodylib.metrics.scores import Scores
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "fuse",
     "judge_claims",
     "read_scores",
+    "rerank",
     "standardised",
     "templates",
 ]

@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -37,20 +36,18 @@ def write(
                 np.lib.format.write_array(stream, array, allow_pickle=False)
 
 
-def read(path: Path) -> tuple[dict[str, np.ndarray], pd.DataFrame, pd.DataFrame, list[str], list[str]]:
-    """What `write` was given."""
+def unpack(held: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], pd.DataFrame, pd.DataFrame, list, list]:
+    """What `write` was given, from the file's arrays."""
     try:
-        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
-            version = int(file["version"])
-            if version == VERSION:
-                header = json.loads(file["header"].tobytes())
-                probes, gallery = decode_table(header["probes"]), decode_table(header["gallery"])
-                kept = ["matrix"] if "matrix" in file else ["probe_vectors", "gallery_vectors"]
-                arrays = {name: file[name].astype(np.float32, copy=False) for name in kept}
-                return arrays, probes, gallery, header["exclude"], header["require"]
-    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} cannot be read as stored scores: {error}") from error
-    raise InputError(f"{path} has format version {version}, and this bodylib reads version {VERSION}: upgrade bodylib")
+        if (version := int(held["version"])) == VERSION:
+            header = json.loads(held["header"].tobytes())
+            probes, gallery = decode_table(header["probes"]), decode_table(header["gallery"])
+            kept = ["matrix"] if "matrix" in held else ["probe_vectors", "gallery_vectors"]
+            arrays = {name: held[name].astype(np.float32, copy=False) for name in kept}
+            return arrays, probes, gallery, header["exclude"], header["require"]
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"it cannot be read as stored scores: {error}") from error
+    raise InputError(f"it has format version {version}, and this bodylib reads version {VERSION}: upgrade bodylib")
 
 
 def encode_table(table: pd.DataFrame) -> dict[str, Any]:

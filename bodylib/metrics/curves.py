@@ -6,6 +6,7 @@ of the exact ROC. Arrays are (curves, points), so that one call handles all resa
 """
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,10 +48,12 @@ def tally(
         fixed = np.unique(found[np.round(shares * (len(found) - 1)).astype(int)])
     exact = np.zeros(2 * len(every) + 2)
     false, true = np.zeros((2, len(non_mated), 2 * len(fixed) + 2))
-    for people, block in blocks:
-        for person, row in zip(people, np.sort(block, axis=1), strict=True):
-            false[person] += _accepted(row, fixed)
-        exact += _accepted(np.sort(block, axis=None), every)
+    with ThreadPoolExecutor(1) as pool:  # the two counts take about as long as each other
+        for people, block in blocks:
+            pooled = pool.submit(lambda scores: _accepted(np.sort(scores, axis=None), every), block)
+            for person, row in zip(people, np.sort(block, axis=1), strict=True):
+                false[person] += _accepted(row, fixed)
+            exact += pooled.result()
     exact[-1], false[:, -1] = non_mated.sum(), non_mated
     sizes = np.bincount(owner, minlength=len(non_mated))
     for person, scores in enumerate(np.split(mated[np.lexsort((mated, owner))], sizes.cumsum()[:-1])):

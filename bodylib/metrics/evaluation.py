@@ -10,8 +10,8 @@ from bodylib.errors import InputError
 from bodylib.metrics import curves
 from bodylib.metrics.columns import flag, text
 from bodylib.metrics.pairs import Pairs
-from bodylib.metrics.ranking import chance_cmc, chance_precision, rank_and_precision
-from bodylib.metrics.sources import Blocks, Products, Stored
+from bodylib.metrics.ranking import chance_cmc, chance_precision, outscoring, rank_and_precision
+from bodylib.metrics.sources import IN_CACHE, Blocks, Source
 
 METRICS = (
     *("rank-1", "rank-5", "rank-10", "rank-20", "mAP"),
@@ -33,23 +33,24 @@ def parse(metric: str) -> tuple[str, float]:
 class Evaluation:
     """What one `Scores` has worked out so far. Arrays have one value a probe unless they say otherwise."""
 
-    def __init__(self, source: Stored | Products, probes: pd.DataFrame, gallery: pd.DataFrame, pairs: Pairs) -> None:
+    def __init__(self, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, pairs: Pairs) -> None:
         self.source, self.pairs = source, pairs
         self.people, self.person = np.unique(text(probes["identity"]), return_inverse=True)
         self.failed, self.failed_entries = flag(probes, "failed"), flag(gallery, "failed")
         scored = ~self.failed[pairs.probe] & ~self.failed_entries[pairs.entry]
+        self.found = pairs.kept & scored
         own, own_scored, self.mates, self.scored_mates = (
             np.bincount(pairs.probe[which], minlength=len(probes))
-            for which in (slice(None), scored, pairs.kept, pairs.kept & scored)
+            for which in (slice(None), scored, pairs.kept, self.found)
         )
         self.non_mates = ~self.failed * (~self.failed_entries).sum() - own_scored
         self.mated, self.unmated = self.mates > 0, own == 0
         self.strangers = self.unmated & (self.non_mates > 0)
         self.mated_people = len(np.unique(self.person[self.mated]))
 
-    def non_mated_blocks(self, own: np.ndarray | None = None) -> Blocks:
+    def non_mated_blocks(self, own: np.ndarray | None = None, size: float = 1) -> Blocks:
         """Blocks with -inf for failed and same-person pairs. The scores of the latter go to `own`, if given."""
-        for span, block in self.source.blocks():
+        for span, block in self.source.blocks(size):
             block[self.failed[span]] = block[:, self.failed_entries] = -np.inf
             here = slice(*self.pairs.probe.searchsorted([span.start, span.stop]))
             cells = self.pairs.probe[here] - span.start, self.pairs.entry[here]
@@ -61,19 +62,19 @@ class Evaluation:
     @cached_property
     def searches(self) -> dict[str, np.ndarray]:
         """The first pass: each probe's `rank`, `precision` and `top` score, and the `mated` score of each kept pair."""
-        own, kept = np.empty(len(self.pairs.kept), dtype=np.float32), self.pairs.kept
-        rank, precision = np.full((2, len(self.person)), np.nan)
-        top = np.empty(len(self.person), dtype=np.float32)
-        starts = self.pairs.probe.searchsorted(np.arange(len(self.person) + 1))
-        for span, block in self.non_mated_blocks(own):
-            block.sort(axis=1)
-            top[span] = block[:, -1]
-            for probe in span.start + np.flatnonzero(self.mated[span]):
-                here = slice(starts[probe], starts[probe + 1])
-                mated = np.sort(own[here][kept[here]])
-                rank[probe], precision[probe] = rank_and_precision(mated, block[probe - span.start])
-                top[probe] = max(top[probe], mated[-1])
-        return {"rank": rank, "precision": precision, "top": top, "mated": own[kept]}
+        own, top = (np.empty(size, dtype=np.float32) for size in (len(self.found), len(self.person)))
+        starts, found = np.append(0, self.scored_mates.cumsum()), np.flatnonzero(self.found)
+        rising, misses = np.empty(len(found), dtype=np.float32), np.empty(len(found), dtype=int)
+        for span, block in self.non_mated_blocks(own, IN_CACHE):
+            ends = starts[span.start : span.stop + 1].tolist()
+            top[span], rising[ends[0] : ends[-1]] = block.max(axis=1), own[found[ends[0] : ends[-1]]]
+            for row, start, stop in zip(block, ends, ends[1:], strict=False):
+                if start < stop:
+                    (mated := rising[start:stop]).sort()
+                    misses[start:stop] = outscoring(mated, row)
+        np.maximum.at(top, self.pairs.probe[found], rising)
+        rank, sums = np.where(self.mated, rank_and_precision(rising, misses, starts), np.nan)
+        return {"rank": rank, "precision": sums / self.mates, "top": top, "mated": own[self.pairs.kept]}
 
     @cached_property
     def verification(self) -> tuple[curves.Tally, curves.Tally]:

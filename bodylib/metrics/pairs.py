@@ -9,6 +9,8 @@ import pandas as pd
 from bodylib.errors import InputError
 from bodylib.metrics.columns import checked, flag, names, text
 
+Rule = Sequence[str]  # the columns of `exclude` or `require`
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -23,12 +25,12 @@ def rule_names(columns: str | Sequence[str]) -> tuple[str, ...]:
     return (columns,) if isinstance(columns, str) else tuple(columns)
 
 
-def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Sequence[str], require: Sequence[str]) -> Pairs:
+def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, require: Rule) -> Pairs:
     """Match identities, then apply the rules. A pair whose fate hangs on a missing value is an error."""
     left = pd.DataFrame({"identity": text(probes["identity"]), "probe": np.arange(len(probes))})
     right = pd.DataFrame({"identity": text(gallery["identity"]), "entry": np.arange(len(gallery))})
     both = left[~flag(probes, "distractor")].merge(right[~flag(gallery, "distractor")], on="identity")
-    probe, entry = both.sort_values(["probe", "entry"])[["probe", "entry"]].to_numpy().T
+    probe, entry = np.divmod(np.sort((both["probe"] * len(gallery) + both["entry"]).to_numpy()), len(gallery))
     kept = ~flag(probes, "mates_ignored")[probe]
     gaps = []
     for rule, column in [("exclude", c) for c in exclude] + [("require", c) for c in require]:
@@ -48,9 +50,7 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Sequence[st
     return Pairs(probe, entry, kept)
 
 
-def check_rules(
-    probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Sequence[str] = (), require: Sequence[str] = ()
-) -> None:
+def check_rules(probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = (), require: Rule = ()) -> None:
     """Raise the `InputError` that `Scores` would raise for these tables and rules, without needing scores.
 
     >>> people = pd.DataFrame({"identity": ["a", "b"], "camera": [1, 1]})
@@ -59,7 +59,10 @@ def check_rules(
     bodylib.errors.InputError: No probe has a mate left under exclude=camera: drop the rule, or use other data
     """
     exclude, require = rule_names(exclude), rule_names(require)
-    pairs = find_pairs(checked(probes, "probe"), checked(gallery, "gallery"), exclude, require)
+    require_mates(find_pairs(checked(probes, "probe"), checked(gallery, "gallery"), exclude, require), exclude, require)
+
+
+def require_mates(pairs: Pairs, exclude: Rule, require: Rule) -> None:
     rules = [f"exclude={column}" for column in exclude] + [f"require={column}" for column in require]
     if rules and pairs.kept.size and not pairs.kept.any():
         raise InputError(f"No probe has a mate left under {' and '.join(rules)}: drop the rule, or use other data")

@@ -1,28 +1,36 @@
-"""Rank and average precision of one probe, and what random scores would give."""
+"""Ranks and average precisions, and what random scores would give."""
 
 import numpy as np
 from scipy.special import digamma
 
 
-def rank_and_precision(mated: np.ndarray, non_mated: np.ndarray) -> tuple[float, float]:
-    """One probe's first-mate rank and average precision, from its scores in rising order.
+def outscoring(mated: np.ndarray, non_mated: np.ndarray) -> np.ndarray:
+    """For each of a probe's rising mated scores, how many of its non-mated scores are at least as high.
 
-    The rank is 1 plus the number of non-mates that score at least as high as the best mate. Average precision is the
-    mean, over the mates, of the share of mates among the entries that score at least as high, as in scikit-learn.
-    So a tie counts against the mate. A mate at -inf is never found: its precision is 0 and its rank infinite.
-
-    >>> rank, precision = rank_and_precision(np.array([0.7, 0.9]), np.array([0.8]))  # hit, miss, hit
-    >>> rank, round(precision, 4)
-    (1.0, 0.8333)
-    >>> rank_and_precision(np.array([0.5]), np.array([0.5, 0.5, 0.5]))
-    (4.0, 0.25)
+    >>> outscoring(np.array([0.5, 0.9]), np.array([0.8, 0.1, 0.5])).tolist()
+    [2, 0]
     """
-    found = mated[mated > -np.inf]
-    if not found.size:
-        return np.inf, 0.0
-    misses = len(non_mated) - non_mated.searchsorted(found)
-    hits = len(found) - found.searchsorted(found)
-    return float(misses[-1] + 1), float((hits / (hits + misses)).sum() / len(mated))
+    rivals = non_mated.compress(non_mated >= mated[0])  # few, for a good model: the rest need no sorting
+    rivals.sort()
+    return len(rivals) - rivals.searchsorted(mated)
+
+
+def rank_and_precision(mated: np.ndarray, misses: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each probe's first-mate rank, and the sum of the precisions at its mates; inf and 0 if it has none.
+
+    Probe i has `mated[starts[i] : starts[i + 1]]`, rising, and `misses` holds their `outscoring`. The rank is 1 plus
+    the misses of the best mate. A precision is the share of mates among the entries that score at least as high, as in
+    scikit-learn. So a tie counts against the mate.
+
+    >>> rank_and_precision(np.array([0.7, 0.9, 0.5]), np.array([1, 0, 3]), np.array([0, 2, 3]))  # hit, miss, hit; a tie
+    (array([1., 4.]), array([1.66666667, 0.25      ]))
+    """
+    sizes, place = np.diff(starts), np.arange(len(mated))
+    first_tied = np.maximum.accumulate(place * (mated != np.roll(mated, 1)))
+    hits = np.repeat(starts[1:], sizes) - np.maximum(first_tied, np.repeat(starts[:-1], sizes))
+    # A leading zero gives every probe a term, and makes `reduceat` round as `sum` does.
+    sums = np.add.reduceat(np.insert(hits / (hits + misses), starts[:-1], 0), starts[:-1] + np.arange(len(sizes)))
+    return np.where(sizes > 0, np.append(0, misses)[starts[1:]] + 1, np.inf), sums
 
 
 def chance_cmc(mates: np.ndarray, entries: np.ndarray, max_rank: int) -> np.ndarray:
@@ -33,10 +41,13 @@ def chance_cmc(mates: np.ndarray, entries: np.ndarray, max_rank: int) -> np.ndar
     >>> chance_cmc(np.array([2]), np.array([5]), 6).round(2).tolist()
     [0.4, 0.7, 0.9, 1.0, 1.0, 1.0]
     """
-    drawn, total = np.arange(max_rank), np.zeros(max_rank)
-    kinds, counts = np.unique(np.column_stack([mates, entries])[mates > 0], axis=0, return_counts=True)
-    for (m, n), count in zip(kinds, counts, strict=True):
-        total += count * (1 - np.cumprod(np.maximum(n - m - drawn, 0) / np.maximum(n - drawn, 1)))
+    total, width = np.zeros(max_rank), entries.max(initial=0) + 1
+    left = np.arange(width, 0, -1.0)  # left[-n:] counts down from n
+    for kind, count in zip(*np.unique((mates * width + entries)[mates > 0], return_counts=True), strict=True):
+        m, n = divmod(int(kind), int(width))
+        draws = min(n - m, max_rank, 1 + int(n * (1 - 2 ** (-55 / m))))  # by then, a mate is certain to the last bit
+        total[:draws] += count * (1 - np.cumprod(left[width - n + m :][:draws] / left[width - n :][:draws]))
+        total[draws:] += count
     return total / len(mates)
 
 

@@ -14,7 +14,7 @@ from bodylib.metrics.columns import flag
 from bodylib.metrics.lists import ScoreLists
 from bodylib.metrics.pairs import check_rules
 from bodylib.metrics.scores import Scores
-from bodylib.metrics.sources import Products, Stored
+from bodylib.metrics.sources import Products, Source, Stored
 from bodylib.tables import flags, numbers, read_table
 
 File = str | Path | None
@@ -50,7 +50,9 @@ def read_scores(
         scores: Scores = _read_lists(path, Path(non_mated or path), distances)
     elif stored:
         _unused(path, tabled or true_pairs or distances, "stored scores take no tables, pairs or --distances")
-        scores = _read_npz(path)
+        held = arrays.load(path)
+        with _naming(path):
+            scores = _from_archive(*archive.unpack(held))
     elif held:
         _unused(path, true_pairs, "--true-pairs goes with a text file")
         held = arrays.load(path)
@@ -100,12 +102,10 @@ def _read_lists(mated: Path, non_mated: Path, distances: bool) -> ScoreLists:
     return ScoreLists(*lists, distances=distances)
 
 
-def _read_npz(path: Path) -> Scores:
-    held, probes, gallery, exclude, require = archive.read(path)
-    source: Stored | Products
+def _from_archive(held: dict, probes: pd.DataFrame, gallery: pd.DataFrame, exclude: list, require: list) -> Scores:
     if "matrix" in held:
         matrix = held["matrix"]
-        source = Stored(matrix, np.arange(len(probes)))
+        source: Source = Stored(matrix, np.arange(len(probes)))
         sound = matrix.shape == (len(probes), len(gallery)) and bool(
             ((np.isfinite(matrix) | flag(gallery, "failed")).all(axis=1) | flag(probes, "failed")).all()
         )
@@ -115,9 +115,8 @@ def _read_npz(path: Path) -> Scores:
         sound = (source.probes.shape, source.gallery.shape) == ((len(probes), *width), (len(gallery), *width))
         sound = sound and all(np.isfinite(vectors).all() for vectors in held.values())
     if not sound:
-        raise InputError(f"{path}: the scores are not finite, or do not match the probe and gallery tables")
-    with _naming(path):
-        return Scores._of(source, probes, gallery, exclude, require)
+        raise InputError("the scores are not finite, or do not match the probe and gallery tables")
+    return Scores._of(source, probes, gallery, exclude, require)
 
 
 def _read_pairs(path: Path, true_pairs: File, distances: bool) -> Scores:

@@ -1,6 +1,6 @@
 """Similarities of probes to a gallery, with the tables and curves that describe them."""
 
-from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -14,9 +14,9 @@ from bodylib.metrics.bootstrap import band, draw, interval
 from bodylib.metrics.columns import checked, flag, groups, names, stacked, text
 from bodylib.metrics.curves import true_rate_at
 from bodylib.metrics.evaluation import METRICS, OPEN_SET, Evaluation
-from bodylib.metrics.pairs import check_rules, find_pairs, rule_names
+from bodylib.metrics.pairs import Rule, check_rules, find_pairs, require_mates, rule_names
 from bodylib.metrics.pooling import merged
-from bodylib.metrics.sources import Products, Stored, as_array, unit_length
+from bodylib.metrics.sources import Products, Source, Stored, as_array, copied, unit_length
 
 
 class Scores:
@@ -34,22 +34,16 @@ class Scores:
     """
 
     def __init__(
-        self,
-        matrix: ArrayLike,
-        probes: pd.DataFrame,
-        gallery: pd.DataFrame,
-        *,
-        exclude: Sequence[str] = (),
-        require: Sequence[str] = (),
+        self, matrix: ArrayLike, probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = (), require: Rule = ()
     ) -> None:
-        check_rules(probes, gallery, exclude=exclude, require=require)
-        values = as_array(matrix).astype(np.float32, order="C")
-        if values.shape != (len(probes), len(gallery)):
-            raise InputError(f"The matrix is {values.shape}, but probes x gallery is {(len(probes), len(gallery))}")
-        sound = (np.isfinite(values) | flag(gallery, "failed")).all(axis=1) | flag(probes, "failed")
-        if not sound.all():
-            raise InputError(f"A score is NaN or infinite for probe {names(probes, ~sound)}; mend it or mark it failed")
+        given, probes, gallery = as_array(matrix), checked(probes, "probe"), checked(gallery, "gallery")
+        if given.shape != (len(probes), len(gallery)):
+            raise InputError(f"The matrix is {given.shape}, but probes x gallery is {(len(probes), len(gallery))}")
+        values, finite = copied(given, flag(gallery, "failed"))
         self._set(Stored(values, np.arange(len(values))), probes, gallery, exclude, require)
+        require_mates(self._evaluation.pairs, self.exclude, self.require)
+        if (broken := ~finite & ~self._evaluation.failed).any():
+            raise InputError(f"A score is NaN or infinite for probe {names(probes, broken)}; mend it or mark it failed")
 
     @classmethod
     def from_embeddings(
@@ -59,8 +53,8 @@ class Scores:
         probes: pd.DataFrame,
         gallery: pd.DataFrame,
         *,
-        exclude: Sequence[str] = (),
-        require: Sequence[str] = (),
+        exclude: Rule = (),
+        require: Rule = (),
     ) -> "Scores":
         """Cosines of (probes, d) and (gallery, d) vectors, made in blocks when needed. A zero vector scores 0."""
         check_rules(probes, gallery, exclude=exclude, require=require)
@@ -69,7 +63,8 @@ class Scores:
             vectors = as_array(given)
             if vectors.ndim != 2 or len(vectors) != len(table) or not vectors.size:
                 raise InputError(f"The {side} vectors are {vectors.shape}, but should be ({len(table)}, features)")
-            vectors = np.where(flag(table, "failed")[:, None], 0, vectors)
+            if (failed := flag(table, "failed")).any():
+                vectors = np.where(failed[:, None], 0, vectors)
             if (broken := ~np.isfinite(vectors).all(axis=1)).any():
                 raise InputError(f"The vector is NaN or infinite for {side} {names(table, broken)}")
             units.append(unit_length(vectors))
@@ -119,8 +114,10 @@ class Scores:
         table = pd.DataFrame({"rank": ranks, "rate": np.nan, "chance": np.nan})
         if not work.mated.any():
             return table.assign(low=np.nan, high=np.nan) if resamples else table
-        table["rate"] = np.sort(self.ranks[work.mated]).searchsorted(ranks, side="right") / work.mated.sum()
-        table["chance"] = work.chance_cmc(len(ranks))
+        with ThreadPoolExecutor(1) as pool:
+            chance = pool.submit(work.chance_cmc, len(ranks))
+            table["rate"] = np.sort(self.ranks[work.mated]).searchsorted(ranks, side="right") / work.mated.sum()
+        table["chance"] = chance.result()
         if resamples:
             # The curve moves only at ranks that some probe has, and those are far fewer than a large gallery's.
             rates, steps, step = np.unique(table["rate"], return_index=True, return_inverse=True)
@@ -220,14 +217,7 @@ class Scores:
         sizes = f"{len(self.probes):,} probes x {len(self.gallery):,} gallery entries"
         return f"Scores({sizes}, exclude={self.exclude}, require={self.require})"
 
-    def _set(
-        self,
-        source: Stored | Products,
-        probes: pd.DataFrame,
-        gallery: pd.DataFrame,
-        exclude: Sequence[str],
-        require: Sequence[str],
-    ) -> None:
+    def _set(self, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, require: Rule) -> None:
         self.probes, self.gallery = checked(probes, "probe"), checked(gallery, "gallery")
         self.exclude, self.require = rule_names(exclude), rule_names(require)
         pairs = find_pairs(self.probes, self.gallery, self.exclude, self.require)
@@ -235,14 +225,7 @@ class Scores:
         self._groups: dict[bytes, Scores] = {}
 
     @classmethod
-    def _of(
-        cls,
-        source: Stored | Products,
-        probes: pd.DataFrame,
-        gallery: pd.DataFrame,
-        exclude: Sequence[str],
-        require: Sequence[str],
-    ) -> "Scores":
+    def _of(cls, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, require: Rule) -> "Scores":
         """From scores that are known to be sound. They may have no mates, as a selection of probes can."""
         scores = cls.__new__(cls)
         scores._set(source, probes, gallery, exclude, require)

@@ -1,11 +1,13 @@
 """The two forms that scores take: a stored matrix, or vectors that give its rows on demand."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 BLOCK_PAIRS = 4_000_000
+IN_CACHE = 1 / 8  # the size of block for light work, which would otherwise wait for memory
 Blocks = Iterator[tuple[slice, np.ndarray]]  # rows of the matrix, and a writable float32 copy of them
 
 
@@ -16,8 +18,8 @@ class Stored:
     matrix: np.ndarray
     rows: np.ndarray
 
-    def blocks(self) -> Blocks:
-        for span in _spans(len(self.rows), self.matrix.shape[1]):
+    def blocks(self, size: float = 1) -> Blocks:
+        for span in spans(len(self.rows), self.matrix.shape[1], size):
             yield span, self.matrix[self.rows[span]]
 
     def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> "Stored":
@@ -36,11 +38,16 @@ class Products:
     probes: np.ndarray
     gallery: np.ndarray
 
-    def blocks(self) -> Blocks:
+    def blocks(self, size: float = 1) -> Blocks:
         # A float32 sum depends on where a vector sits in its block, which would break ties between equal vectors.
-        gallery = self.gallery.astype(np.float64).T
-        for span in _spans(len(self.probes), len(self.gallery)):
-            yield span, (self.probes[span].astype(np.float64) @ gallery).astype(np.float32)
+        # Several blocks are made at once, as a product with few rows spends its time reading the gallery.
+        for batch in spans(len(self.probes), len(self.gallery), 8):
+            probes = self.probes[batch].astype(np.float64)
+            rows = np.empty((len(probes), len(self.gallery)), dtype=np.float32)
+            for tile in spans(len(self.gallery), max(probes.shape)):
+                rows[:, tile] = probes @ self.gallery[tile].astype(np.float64).T
+            for span in spans(len(rows), len(self.gallery), size):
+                yield slice(batch.start + span.start, batch.start + span.stop), rows[span]
 
     def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> "Products":
         return Products(self.probes[rows], self.gallery if columns is None else self.gallery[columns])
@@ -52,6 +59,9 @@ class Products:
         return matrix
 
 
+Source = Stored | Products
+
+
 def as_array(values: object) -> np.ndarray:
     """An array from an array, nested lists or a CPU tensor of any precision."""
     if hasattr(values, "detach"):
@@ -61,12 +71,28 @@ def as_array(values: object) -> np.ndarray:
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     """Rows scaled to length 1, as float32. Zero rows stay zero."""
-    vectors = vectors.astype(np.float64)
-    length = np.linalg.norm(vectors, axis=1, keepdims=True)
-    vectors /= np.where(length > 0, length, 1)
-    return vectors.astype(np.float32)
+    units = np.empty_like(vectors, dtype=np.float32)
+    for span in spans(*vectors.shape):
+        rows = vectors[span].astype(np.float64)
+        length = np.linalg.norm(rows, axis=1, keepdims=True)
+        units[span] = rows / np.where(length > 0, length, 1)
+    return units
 
 
-def _spans(rows: int, columns: int) -> Iterator[slice]:
-    step = max(1, BLOCK_PAIRS // columns)
+def spans(rows: int, columns: int, size: float = 1) -> Iterator[slice]:
+    """The rows of a matrix, in blocks of `size` times the usual."""
+    step = max(1, int(size * max(1, BLOCK_PAIRS // max(columns, 1))))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def copied(matrix: np.ndarray, ignored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A float32 copy, and whether each of its rows is finite outside the `ignored` columns."""
+    copy, finite = np.empty(matrix.shape, dtype=np.float32), np.empty(len(matrix), dtype=bool)
+
+    def fill(span: slice) -> None:
+        copy[span] = matrix[span]
+        finite[span] = (np.isfinite(copy[span]) | ignored).all(axis=1)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, spans(len(matrix), len(ignored), IN_CACHE)))
+    return copy, finite
