@@ -40,8 +40,11 @@ class Hardware:
         if not pays[wish] or workers.count() > 1:
             return function
         torch.compiler.reset()  # or it would give up at a process's ninth network
-        fast = torch.compile(function, mode="reduce-overhead", dynamic=False)
-        return torch._dynamo.config.patch(suppress_errors=True)(fast)  # with no compiler, it runs as it is
+        try:
+            torch.compile(torch.sin)(torch.zeros(2, device=self.device))
+        except RuntimeError:  # there is no compiler
+            return function
+        return torch.compile(function, mode="reduce-overhead", dynamic=False)
 
     def autocast(self) -> torch.autocast:
         mixed = self.precision != "float32"

@@ -146,3 +146,20 @@ def test_a_turn_is_rigid_and_within_its_limit():
     across = (out * (torch.arange(64) - 31.5)).sum((1, 2)) / out.sum((1, 2))
     assert (up.hypot(across) - 40).abs().max() < 0.1
     assert 9 < across.atan2(up).rad2deg().abs().max() < 10.1
+
+
+def test_compiled_training_learns_what_plain_training_does(train, pictures, device, monkeypatch):
+    """Batches of 8 are compiled, and the odd one of 7 is not. A CPU is given no compiler, and must manage without."""
+    settings = {"hardware": choose_hardware(device, amp=False), "optimiser": "sgd", "rate": 1e-3}
+    plain, expected = train(pictures(23), **settings)
+    monkeypatch.setenv("BODYLIB_COMPILE", "always")
+    monkeypatch.setattr("torch._inductor.config.cpp.cxx", ("no-such-compiler",))
+    compiled, history = train(pictures(23), folder="compiled", **settings)
+    np.testing.assert_allclose(history["training loss"], expected["training loss"], rtol=1e-3)
+    torch.testing.assert_close(compiled.state_dict(), plain.state_dict(), atol=1e-3, rtol=1e-3)
+
+
+def test_only_a_long_run_on_a_gpu_is_compiled(device, monkeypatch):
+    monkeypatch.setattr(torch, "compile", lambda *_, **__: torch.cos)
+    chosen = [choose_hardware(device).compiled(torch.sin, steps) for steps in (100, 10**7)]
+    assert chosen == [torch.sin, torch.cos if device == "cuda" else torch.sin]
