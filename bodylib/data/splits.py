@@ -1,4 +1,4 @@
-"""Seeded splits and frame sampling. Draws hash names, so the order of the rows never changes them."""
+"""Seeded splits. Draws hash names, so the order of the rows never changes them."""
 
 import hashlib
 from collections.abc import Collection, Iterable

@@ -81,10 +81,8 @@ def score_files(folder: Path, run: dict[str, Any]) -> dict[str, Path]:
 
 def _write_explorer(folder: Path, run: dict[str, Any], data: str, settings: dict[str, Any]) -> bool:
     """Write `explorer.html` if its scores have changed, and say whether the report has one."""
-    path, found = (
-        folder / "explorer.html",
-        {name: file for name, file in score_files(folder, run).items() if file.exists()},
-    )
+    path = folder / "explorer.html"
+    found = {name: file for name, file in score_files(folder, run).items() if file.exists()}
     resamples, by = settings.get("resamples", 1000), settings.get("by")
     stamp = fingerprint(data, resamples, by, list(found), [records.digest(file) for file in found.values()])
     if path.exists() and stamp.encode() in path.read_bytes():

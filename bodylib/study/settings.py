@@ -12,6 +12,7 @@ import yaml
 
 from bodylib.errors import InputError, listing
 from bodylib.files import shipped
+from bodylib.tables import TRUTH
 
 
 def notebooks() -> dict[str, Path]:
@@ -53,7 +54,7 @@ def _typed(name: str, value: Any, default: Any) -> Any:
     )
     try:
         if isinstance(default, bool):
-            return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[text.lower()]
+            return TRUTH[text.lower()]
         if isinstance(default, int | float):
             number = type(default)(text)
             if not 0 <= number < (1 if name.endswith("_share") else math.inf) or (positive and not number):

@@ -2,6 +2,6 @@
 
 from bodylib.tables.frames import read_table, write_table
 from bodylib.tables.text import MAX_BYTES, read_text
-from bodylib.tables.values import NUMBER, flags, numbers
+from bodylib.tables.values import NUMBER, TRUTH, flags, numbers
 
-__all__ = ["MAX_BYTES", "NUMBER", "flags", "numbers", "read_table", "read_text", "write_table"]
+__all__ = ["MAX_BYTES", "NUMBER", "TRUTH", "flags", "numbers", "read_table", "read_text", "write_table"]

@@ -8,6 +8,7 @@ import pandas as pd
 from bodylib.errors import InputError, listing
 
 NUMBER = r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 
@@ -34,11 +35,9 @@ def numbers(table: pd.DataFrame, column: str, path: str | Path) -> pd.Series:
 
 def flags(table: pd.DataFrame, column: str, path: str | Path) -> pd.Series:
     """A column of `read_table` as booleans: true/false, yes/no or 1/0 in any case; empty is False."""
-    text = table[column].str.lower()
-    true = text.isin(["true", "yes", "1", "1.0"])
-    false = text.isin(["false", "no", "0", "0.0", ""])
-    _refuse(~(true | false), table, column, path, "is not one of true, false, yes, no, 1 and 0")
-    return true
+    truth = table[column].str.lower().map(TRUTH | {"1.0": True, "0.0": False, "": False})
+    _refuse(truth.isna(), table, column, path, "is not one of true, false, yes, no, 1 and 0")
+    return truth.astype(bool)
 
 
 def _refuse(bad: pd.Series, table: pd.DataFrame, column: str, path: str | Path, problem: str) -> None:

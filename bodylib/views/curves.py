@@ -55,9 +55,9 @@ def _by_condition(models: Models, title: str, by: str, draw: Callable[[Axes, str
     return figure
 
 
-def cmc_figure(models: Models, title: str, *, resamples: int, max_rank: int = 50, by: str = "condition") -> Figure:
+def cmc_figure(models: Models, title: str, *, resamples: int, by: str = "condition") -> Figure:
     def draw(axes: Axes, model: str, scores: Scores) -> None:
-        last = max(2, min(max_rank, len(scores.gallery)), int(axes.get_xlim()[1]))
+        last = max(2, min(50, len(scores.gallery)), int(axes.get_xlim()[1]))
         curve = scores.cmc(resamples, last)
         band(axes, curve, "rank", "rate", model, models)
         axes.plot(curve["rank"], curve["chance"], **CHANCE)
@@ -94,25 +94,21 @@ def open_set_figure(models: dict[str, Scores], title: str, *, resamples: int) ->
 
 def sweep_figure(sweep: pd.DataFrame, title: str, *, chosen: float) -> Figure:
     """`sweep` has weight, metric, value, low and high."""
-    figure, all_axes = panels(title, sweep["metric"].nunique())
-    for axes, (metric, rows) in zip(all_axes, sweep.groupby("metric", sort=False), strict=True):
-        band(axes, rows, "weight", "value", "fused")
-        axes.axhline(rows["chance"].iloc[0], **CHANCE)
-        axes.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
-        axes.set(title=metric, xlabel="weight of LCRIM")
-    all_axes[0].legend()
-    return figure
+    return trend_figure(sweep.assign(model="fused"), "weight", "weight of LCRIM", title, chosen=chosen)
 
 
-def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str) -> Figure:
-    """A panel a metric and a curve a model, from rows of results with a column `x` of whole numbers."""
+def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen: float | None = None) -> Figure:
+    """A panel a metric and a curve a model, from rows of results. `x` has whole numbers, or a `chosen` one to mark."""
     figure, all_axes = panels(title, sweep["metric"].nunique())
     for axes, (metric, rows) in zip(all_axes, sweep.groupby("metric", sort=False), strict=True):
         for model, curve in rows.groupby("model"):
             band(axes, curve, x, "value", model)
         axes.axhline(rows["chance"].iloc[0], **CHANCE)
         axes.set(title=metric, xlabel=label)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        if chosen is None:
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        else:
+            axes.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
     all_axes[0].legend()
     return figure
 
