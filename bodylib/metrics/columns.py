@@ -15,7 +15,7 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 def text(column: pd.Series) -> np.ndarray:
     """Values as text, "" where missing. 1, 1.0 and "1" become equal, as do two spellings of é; "007" and "7" do not."""
     codes, values = pd.factorize(column)
-    words = [str(int(v) if isinstance(v, float | np.floating) and v.is_integer() else v) for v in values]
+    words = [str(int(v) if isinstance(v, float | np.floating) and v.is_integer() else v) for v in values.tolist()]
     return np.array([normalize("NFC", word) for word in (*words, "")])[codes]
 
 

@@ -11,7 +11,7 @@ from bodylib.metrics import curves
 from bodylib.metrics.columns import flag, text
 from bodylib.metrics.pairs import Pairs
 from bodylib.metrics.ranking import chance_cmc, chance_precision, outscoring, rank_and_precision
-from bodylib.metrics.sources import IN_CACHE, Blocks, Source
+from bodylib.metrics.sources import IN_CACHE, Blocks, Source, on_two_threads
 
 METRICS = (
     *("rank-1", "rank-5", "rank-10", "rank-20", "mAP"),
@@ -64,15 +64,14 @@ class Evaluation:
         """The first pass: each probe's `rank`, `precision` and `top` score, and the `mated` score of each kept pair."""
         own, top = (np.empty(size, dtype=np.float32) for size in (len(self.found), len(self.person)))
         starts, found = np.append(0, self.scored_mates.cumsum()), np.flatnonzero(self.found)
-        rising, misses = np.empty(len(found), dtype=np.float32), np.empty(len(found), dtype=int)
-        for span, block in self.non_mated_blocks(own, IN_CACHE):
-            ends = starts[span.start : span.stop + 1].tolist()
-            top[span], rising[ends[0] : ends[-1]] = block.max(axis=1), own[found[ends[0] : ends[-1]]]
-            for row, start, stop in zip(block, ends, ends[1:], strict=False):
-                if start < stop:
-                    (mated := rising[start:stop]).sort()
-                    misses[start:stop] = outscoring(mated, row)
-        np.maximum.at(top, self.pairs.probe[found], rising)
+        probe, rising, misses = self.pairs.probe[found], np.empty(len(found), np.float32), np.empty(len(found), int)
+
+        def search(span: slice, block: np.ndarray) -> None:
+            here, top[span] = slice(starts[span.start], starts[span.stop]), block.max(axis=1)
+            rising[here], misses[here] = outscoring(own[found[here]], probe[here] - span.start, block)
+
+        on_two_threads(search, self.non_mated_blocks(own, IN_CACHE))
+        np.maximum.at(top, probe, rising)
         rank, sums = np.where(self.mated, rank_and_precision(rising, misses, starts), np.nan)
         return {"rank": rank, "precision": sums / self.mates, "top": top, "mated": own[self.pairs.kept]}
 

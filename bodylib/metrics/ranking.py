@@ -4,15 +4,22 @@ import numpy as np
 from scipy.special import digamma
 
 
-def outscoring(mated: np.ndarray, non_mated: np.ndarray) -> np.ndarray:
-    """For each of a probe's rising mated scores, how many of its non-mated scores are at least as high.
+def outscoring(mated: np.ndarray, row: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mated scores, rising within each `row` of non-mated scores, and how many of those are at least as high.
 
-    >>> outscoring(np.array([0.5, 0.9]), np.array([0.8, 0.1, 0.5])).tolist()
-    [2, 0]
+    >>> outscoring(np.array([0.9, 0.5]), np.array([0, 0]), np.array([[0.8, 0.1, 0.5]]))
+    (array([0.5, 0.9]), array([2, 0]))
     """
-    rivals = non_mated.compress(non_mated >= mated[0])  # few, for a good model: the rest need no sorting
-    rivals.sort()
-    return len(rivals) - rivals.searchsorted(mated)
+    mated, misses, edges = mated[np.lexsort((mated, row))], np.empty(len(mated), int), np.arange(len(block) + 1)
+    worst = np.full(len(block), np.inf, block.dtype)
+    np.minimum.at(worst, row, mated)
+    cells = np.flatnonzero(block >= worst[:, None])  # few, for a good model: the rest need no sorting
+    rivals = np.split(block.take(cells), cells.searchsorted(edges[1:-1] * block.shape[1]))
+    ends = row.searchsorted(edges).tolist()
+    for own, start, stop in zip(rivals, ends[:-1], ends[1:], strict=True):
+        own.sort()
+        misses[start:stop] = len(own) - own.searchsorted(mated[start:stop])
+    return mated, misses
 
 
 def rank_and_precision(mated: np.ndarray, misses: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

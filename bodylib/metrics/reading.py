@@ -103,8 +103,7 @@ def _read_lists(mated: Path, non_mated: Path, distances: bool) -> ScoreLists:
 
 
 def _from_archive(held: dict, probes: pd.DataFrame, gallery: pd.DataFrame, exclude: list, require: list) -> Scores:
-    if "matrix" in held:
-        matrix = held["matrix"]
+    if (matrix := held.get("matrix")) is not None:
         source: Source = Stored(matrix, np.arange(len(probes)))
         sound = matrix.shape == (len(probes), len(gallery)) and bool(
             ((np.isfinite(matrix) | flag(gallery, "failed")).all(axis=1) | flag(probes, "failed")).all()

@@ -1,6 +1,5 @@
 """Similarities of probes to a gallery, with the tables and curves that describe them."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from bodylib.metrics.curves import true_rate_at
 from bodylib.metrics.evaluation import METRICS, OPEN_SET, Evaluation
 from bodylib.metrics.pairs import Rule, check_rules, find_pairs, require_mates, rule_names
 from bodylib.metrics.pooling import merged
-from bodylib.metrics.sources import Products, Source, Stored, as_array, copied, unit_length
+from bodylib.metrics.sources import IN_CACHE, Products, Source, Stored, as_array, on_two_threads, spans, unit_length
 
 
 class Scores:
@@ -36,13 +35,21 @@ class Scores:
     def __init__(
         self, matrix: ArrayLike, probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = (), require: Rule = ()
     ) -> None:
-        given, probes, gallery = as_array(matrix), checked(probes, "probe"), checked(gallery, "gallery")
+        given = np.atleast_1d(as_array(matrix))
+        values = np.empty(given.shape, dtype=np.float32)
+        self._set(Stored(values, np.arange(len(values))), probes, gallery, exclude, require)
+        require_mates((work := self._evaluation).pairs, self.exclude, self.require)
         if given.shape != (len(probes), len(gallery)):
             raise InputError(f"The matrix is {given.shape}, but probes x gallery is {(len(probes), len(gallery))}")
-        values, finite = copied(given, flag(gallery, "failed"))
-        self._set(Stored(values, np.arange(len(values))), probes, gallery, exclude, require)
-        require_mates(self._evaluation.pairs, self.exclude, self.require)
-        if (broken := ~finite & ~self._evaluation.failed).any():
+        broken = np.empty(len(values), dtype=bool)
+
+        def copy(span: slice, rows: np.ndarray) -> None:
+            values[span] = rows
+            finite = np.isfinite(values[span])
+            broken[span] = not finite.all() and ~((finite | work.failed_entries).all(axis=1) | work.failed[span])
+
+        on_two_threads(copy, ((span, given[span]) for span in spans(len(probes), len(gallery), IN_CACHE)))
+        if broken.any():
             raise InputError(f"A score is NaN or infinite for probe {names(probes, broken)}; mend it or mark it failed")
 
     @classmethod
@@ -114,10 +121,8 @@ class Scores:
         table = pd.DataFrame({"rank": ranks, "rate": np.nan, "chance": np.nan})
         if not work.mated.any():
             return table.assign(low=np.nan, high=np.nan) if resamples else table
-        with ThreadPoolExecutor(1) as pool:
-            chance = pool.submit(work.chance_cmc, len(ranks))
-            table["rate"] = np.sort(self.ranks[work.mated]).searchsorted(ranks, side="right") / work.mated.sum()
-        table["chance"] = chance.result()
+        table["rate"] = np.sort(self.ranks[work.mated]).searchsorted(ranks, side="right") / work.mated.sum()
+        table["chance"] = work.chance_cmc(len(ranks))
         if resamples:
             # The curve moves only at ranks that some probe has, and those are far fewer than a large gallery's.
             rates, steps, step = np.unique(table["rate"], return_index=True, return_inverse=True)

@@ -1,13 +1,14 @@
 """The two forms that scores take: a stored matrix, or vectors that give its rows on demand."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 
 BLOCK_PAIRS = 4_000_000
-IN_CACHE = 1 / 8  # the size of block for light work, which would otherwise wait for memory
+IN_CACHE = 1 / 6  # the size of block for light work, which would otherwise wait for memory
 Blocks = Iterator[tuple[slice, np.ndarray]]  # rows of the matrix, and a writable float32 copy of them
 
 
@@ -40,8 +41,7 @@ class Products:
 
     def blocks(self, size: float = 1) -> Blocks:
         # A float32 sum depends on where a vector sits in its block, which would break ties between equal vectors.
-        # Several blocks are made at once, as a product with few rows spends its time reading the gallery.
-        for batch in spans(len(self.probes), len(self.gallery), 8):
+        for batch in spans(len(self.probes), len(self.gallery), 8):  # fewer rows would wait on reading the gallery
             probes = self.probes[batch].astype(np.float64)
             rows = np.empty((len(probes), len(self.gallery)), dtype=np.float32)
             for tile in spans(len(self.gallery), max(probes.shape)):
@@ -85,14 +85,13 @@ def spans(rows: int, columns: int, size: float = 1) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def copied(matrix: np.ndarray, ignored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A float32 copy, and whether each of its rows is finite outside the `ignored` columns."""
-    copy, finite = np.empty(matrix.shape, dtype=np.float32), np.empty(len(matrix), dtype=bool)
+def on_two_threads(work: Callable[[slice, np.ndarray], object], blocks: Blocks) -> None:
+    """Work on each block, in the thread that made it and so has it in its cache."""
+    lock = Lock()
 
-    def fill(span: slice) -> None:
-        copy[span] = matrix[span]
-        finite[span] = (np.isfinite(copy[span]) | ignored).all(axis=1)
+    def take() -> tuple[slice, np.ndarray] | None:
+        with lock:
+            return next(blocks, None)
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(fill, spans(len(matrix), len(ignored), IN_CACHE)))
-    return copy, finite
+        list(pool.map(lambda _: [work(*block) for block in iter(take, None)], range(2)))
