@@ -42,7 +42,9 @@ class Trunk(nn.Module):
             self.register_buffer(name, 255 * torch.tensor(config[name]).view(3, 1, 1))
 
     def forward(self, pictures: Tensor) -> Tensor:
-        maps = self.net.forward_features((pictures - self.mean) / self.std)
+        return self.pool(self.net.forward_features((pictures - self.mean) / self.std))
+
+    def pool(self, maps: Tensor) -> Tensor:
         return maps.mean((2, 3), dtype=torch.float32)
 
     def outside(self, groups: Sequence[str]) -> list[nn.Module]:

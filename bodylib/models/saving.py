@@ -11,6 +11,7 @@ from torch import Tensor
 from bodylib.errors import InputError
 from bodylib.files import replacing
 from bodylib.models.network import Network, Trunk
+from bodylib.models.ours import BodyNet, StripedTrunk
 from bodylib.models.somatotype import Classifier, Siamese
 from bodylib.models.words import IdentityNet, WordNet
 
@@ -41,7 +42,7 @@ def save_model(model: Network, path: str | Path, *, size: tuple[int, ...]) -> No
     """Save the weights, with all that it takes to use them: `size` is the (height, width) they were trained at."""
     backbone = getattr(model.trunk, "backbone", None)
     facts = {"kind": type(model).__name__, "backbone": backbone, "labels": model.labels, "size": size}
-    save_tensors(path, model.state_dict(), facts)
+    save_tensors(path, model.state_dict(), facts | (model.options() if isinstance(model, BodyNet) else {}))
 
 
 def load_model(path: str | Path) -> Network:
@@ -51,6 +52,10 @@ def load_model(path: str | Path) -> Network:
         model: Network = Siamese(size=facts["size"])
     elif facts["kind"] == "Classifier":
         model = Classifier(Trunk(facts["backbone"], pretrained=False), facts["labels"], size=facts["size"])
+    elif facts["kind"] == "BodyNet":
+        model = BodyNet(
+            StripedTrunk(facts["backbone"], pretrained=False, **facts["trunk"]), facts["labels"], **facts["head"]
+        )
     else:
         kind = {"WordNet": WordNet, "IdentityNet": IdentityNet}[facts["kind"]]
         model = kind(Trunk(facts["backbone"], pretrained=False), facts["labels"])

@@ -1,7 +1,7 @@
 """A trial is a gallery and its probes under a protocol: the validation people's, or the test people's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -67,10 +67,10 @@ class Trial:
         *_, probes, gallery = self._templates(np.empty((len(self.rows), 0), np.float32))
         check_rules(probes, gallery, exclude=self.protocol.exclude, require=self.protocol.require)
 
-    def scores(self, vectors: np.ndarray) -> Scores:
-        """Cosines between the templates that `vectors` (rows, units) make."""
+    def scores(self, vectors: np.ndarray, match: Callable[..., Scores] = Scores.from_embeddings) -> Scores:
+        """Cosines, or another `match`, between the templates that `vectors` (rows, units) make."""
         rules = {"exclude": self.protocol.exclude, "require": self.protocol.require}
-        return Scores.from_embeddings(*self._templates(vectors), **rules)
+        return match(*self._templates(vectors), **rules)
 
     def best_scores(self, matrix: np.ndarray) -> Scores:
         """From scores of (probe pictures, gallery pictures): an entry's best, averaged over a probe's frames."""

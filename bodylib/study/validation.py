@@ -1,5 +1,7 @@
 """What is measured after each epoch. The first figure chooses the epoch, and no test person is in any of them."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -17,7 +19,7 @@ def validate_words(model: Network, hardware: Hardware, *, crops: np.ndarray, tar
 
 
 def validate_identity(
-    model: Network, hardware: Hardware, *, trial: Trial, crops: np.ndarray, held_out: np.ndarray, classes: np.ndarray
+    model: Network, hardware: Hardware, *, trial: Trial, crops: np.ndarray, held_out: Any = (), classes: Any = ()
 ) -> dict[str, float]:
     """Match the validation people, and name the training people in their `held_out` crops."""
     figures = {"validation mAP": trial.scores(embed(model, crops, hardware)).value("mAP")}

@@ -3,8 +3,8 @@
 import statistics
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,11 @@ from bodylib import workers
 from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
 from bodylib.models.network import Network
-from bodylib.training.augment import augment
+from bodylib.training.augment import augment, draw
 from bodylib.training.batches import picture_batches
 from bodylib.training.checkpoint import Checkpoint
 from bodylib.training.hardware import Hardware
-from bodylib.training.recipe import Recipe
+from bodylib.training.recipe import OPTIMISERS, Recipe
 from bodylib.training.sharing import average_gradients, shared_features
 
 Validate = Callable[[Network, Hardware], dict[str, float]]
@@ -31,7 +31,7 @@ def fit(
     crops: np.ndarray,
     targets: np.ndarray,
     *,
-    loss: Callable[[Tensor, Tensor], Tensor],
+    loss: Callable[[Any, Tensor], Tensor],
     recipe: Recipe,
     hardware: Hardware,
     folder: Path,
@@ -55,17 +55,15 @@ def fit(
     model.to(hardware.device, memory_format=torch.channels_last).requires_grad_()  # type: ignore[call-overload]
     for module in frozen:
         module.requires_grad_(False)
-    kind = torch.optim.Adam if recipe.optimiser == "adam" else partial(torch.optim.SGD, momentum=0.9)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
-    optimiser = kind(weights, recipe.rate, fused=True)
+    optimiser = OPTIMISERS[recipe.optimiser](weights, recipe.rate, fused=True)
     scaler = torch.amp.GradScaler("cuda", enabled=hardware.precision == "float16")
     state = Checkpoint(path, model, optimiser, scaler)
     if path.exists():
         state.restore()
 
     def forward(pictures: Tensor, draws: Tensor, answers: Tensor) -> Tensor:
-        if recipe.augment:
-            pictures = augment(pictures, draws, degrees=recipe.degrees)
+        pictures = augment(pictures, draws, recipe)
         with hardware.autocast():
             features = shared_features(model.trunk, pictures, len(answers))
         return loss(model.head(features)["output"], answers)
@@ -93,7 +91,7 @@ def fit(
             for step, rows in enumerate(order_on_device):
                 own = workers.share(len(rows))
                 pictures = held[rows[own]] if isinstance(held, Tensor) else held[order[step][own].numpy()]
-                draws = hardware.move(torch.rand(len(rows), 2, generator=generator)[own])
+                draws = hardware.move(draw(len(rows), recipe, generator)[own])
                 error = (fast if len(rows) == usual else forward)(hardware.pictures(pictures), draws, answers[rows])
                 optimiser.param_groups[0]["lr"] = recipe.rate_at((epoch + (step + 0.5) / steps) / recipe.epochs)
                 scaler.scale(error).backward()

@@ -3,8 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from torch.optim import SGD, Adam, AdamW
 
 from bodylib.errors import InputError
+
+OPTIMISERS: dict[str, Any] = {
+    "adam": Adam,
+    "adamw": partial(AdamW, weight_decay=0.05),
+    "sgd": partial(SGD, momentum=0.9),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,11 +27,14 @@ class Recipe:
     epochs: int
     batch: int = 64
     rate: float = 5e-5
-    optimiser: str = "adam"  # or sgd, with a momentum of 0.9
+    optimiser: str = "adam"
     schedule: str = "constant"
     layers: Sequence[str] | None = ("stem", "layer1", "layer2", "layer3", "layer4")
     augment: bool = True
     degrees: float = 10.0
+    shift: float = 0.0  # of a picture's height
+    recolour: float = 0.0  # the share of pictures
+    erase: float = 0.0  # likewise
     patience: int = 5  # epochs with no better validation score before a constant schedule stops
     choose_epoch: bool = True  # on validation; otherwise every epoch runs, and the last is kept
     seed: int = 0
@@ -32,8 +45,8 @@ class Recipe:
                 raise InputError(f"{name} must be above zero, not {getattr(self, name)}.")
         if self.schedule not in ("constant", "cosine"):
             raise InputError(f"The schedule is constant or cosine, not {self.schedule!r}.")
-        if self.optimiser not in ("adam", "sgd"):
-            raise InputError(f"The optimiser is adam or sgd, not {self.optimiser!r}.")
+        if self.optimiser not in OPTIMISERS:
+            raise InputError(f"The optimiser is adam, adamw or sgd, not {self.optimiser!r}.")
 
     def rate_at(self, progress: float) -> float:
         """The learning rate, `progress` of the way through. The cosine schedule warms up over the first tenth."""

@@ -23,7 +23,9 @@ class _Total(torch.autograd.Function):
         workers.join().all_reduce(total)
         return total
 
-    backward = forward
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return _Total.forward(context, *gradients)
 
 
 def gathered(own: Tensor, start: int, total: int) -> Tensor:

@@ -27,6 +27,10 @@ def write_model(folder: Path, *, model: Network, crops: np.ndarray, **options: A
             checkpoint.unlink()
 
 
+def write_network(folder: Path, *, model: Network) -> None:
+    save_model(model, folder / "model.safetensors", size=model.size)
+
+
 def write_embeddings(folder: Path, **options: Any) -> None:
     vectors = embed(**options)
     if workers.rank() == 0:

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#666666"
 SKY, AMBER = "#56B4E9", "#E69F00"
 COLOURS = {"LCRIM": BLUE, "NLCRIM": ORANGE, "fused": GREEN, "core": PINK, "inception": SKY, "siamese": AMBER}
+COLOURS["ours"] = "#000000"
 # For any other model: the rest of that set first, then some of Paul Tol's muted set.
 SPARE = [BLUE, ORANGE, PINK, SKY, AMBER, "#000000", GREEN, "#332288", "#882255", "#999933"]
 CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.2, "label": "chance"}

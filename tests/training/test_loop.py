@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from bodylib.fingerprint import fingerprint
-from bodylib.training.augment import augment
+from bodylib.training.augment import move
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware, choose_hardware
 from bodylib.training.losses import word_loss
@@ -133,7 +133,7 @@ def test_unrated_words_add_no_loss():
 
 def test_with_no_turn_a_picture_is_kept_or_mirrored():
     batch = torch.rand(1, 3, 32, 16).expand(64, -1, -1, -1)
-    out = augment(batch, torch.rand(len(batch), 2, generator=torch.Generator().manual_seed(0)), degrees=0)
+    out = move(batch, torch.rand(len(batch), 2, generator=torch.Generator().manual_seed(0)), degrees=0)
     kept, mirrored = ((out - target).abs().amax((1, 2, 3)) < 1e-4 for target in (batch, batch.flip(3)))
     assert (kept ^ mirrored).all() and 20 < kept.sum() < 44
 
@@ -141,7 +141,7 @@ def test_with_no_turn_a_picture_is_kept_or_mirrored():
 def test_a_turn_is_rigid_and_within_its_limit():
     batch = torch.zeros(64, 3, 128, 64)
     batch[..., 23:25, 31:33] = 1  # 40 pixels above the centre
-    out = augment(batch, torch.rand(len(batch), 2, generator=torch.Generator().manual_seed(0)), degrees=10)[:, 0]
+    out = move(batch, torch.rand(len(batch), 2, generator=torch.Generator().manual_seed(0)), degrees=10)[:, 0]
     up = (out * (63.5 - torch.arange(128))[:, None]).sum((1, 2)) / out.sum((1, 2))
     across = (out * (torch.arange(64) - 31.5)).sum((1, 2)) / out.sum((1, 2))
     assert (up.hypot(across) - 40).abs().max() < 0.1
