@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError, listing
+from bodylib.tables import TRUTH
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_TRUTH = TRUTH | {"": False}
 
 
 def text(column: pd.Series) -> np.ndarray:

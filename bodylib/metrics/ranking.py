@@ -1,5 +1,7 @@
 """Ranks and average precisions, and what random scores would give."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import digamma
 
@@ -48,14 +50,19 @@ def chance_cmc(mates: np.ndarray, entries: np.ndarray, max_rank: int) -> np.ndar
     >>> chance_cmc(np.array([2]), np.array([5]), 6).round(2).tolist()
     [0.4, 0.7, 0.9, 1.0, 1.0, 1.0]
     """
-    total, width = np.zeros(max_rank), entries.max(initial=0) + 1
-    left = np.arange(width, 0, -1.0)  # left[-n:] counts down from n
+
+    @lru_cache(maxsize=1)
+    def unmet(m: int, n: int) -> np.ndarray:
+        left = np.arange(n + 1, max(m, n - max_rank - 32), -1.0)
+        return np.cumprod(np.append(1, 1 - m / left[1:]))
+
+    missed, width = np.zeros(max_rank), entries.max(initial=0) + 1
     for kind, count in zip(*np.unique((mates * width + entries)[mates > 0], return_counts=True), strict=True):
         m, n = divmod(int(kind), int(width))
-        draws = min(n - m, max_rank, 1 + int(n * (1 - 2 ** (-55 / m))))  # by then, a mate is certain to the last bit
-        total[:draws] += count * (1 - np.cumprod(left[width - n + m :][:draws] / left[width - n :][:draws]))
-        total[draws:] += count
-    return total / len(mates)
+        # n entries are what a few more leave after as many misses, so near sizes share one product.
+        curve = unmet(m, n + -n % 32)[-n % 32 :][: max_rank + 1]
+        missed[: len(curve) - 1] += curve[1:] * (count / curve[0])
+    return ((mates > 0).sum() - missed) / len(mates)
 
 
 def chance_precision(mates: np.ndarray, entries: np.ndarray) -> np.ndarray:
