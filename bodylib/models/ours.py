@@ -52,16 +52,24 @@ class Whitening(nn.Module):
         self.register_buffer("matrix", torch.eye(units))
 
     @classmethod
-    def fitted(cls, embeddings: np.ndarray, classes: np.ndarray, *, caution: float) -> "Whitening":
-        """From (pictures, units) and their classes. `caution` times the mean variance is added to each variance."""
+    def fitted(cls, embeddings: np.ndarray, classes: np.ndarray, *, caution: float, keep: int = 0) -> "Whitening":
+        """From (pictures, units) and their classes. `caution` times the mean variance is added to each variance.
+
+        Given `keep`, only so many directions remain: those in which the people then differ most.
+        """
         vectors, people = torch.tensor(embeddings).double(), torch.tensor(classes).unique(return_inverse=True)[1]
         sums = vectors.new_zeros(int(people.max()) + 1, vectors.shape[1]).index_add_(0, people, vectors)
-        deviations = vectors - (sums / people.bincount()[:, None])[people]
+        means = sums / people.bincount()[:, None]
+        deviations = vectors - means[people]
         variances, axes = torch.linalg.eigh(deviations.T @ deviations / len(vectors))
         whitening = cls(vectors.shape[1])
         if variances.mean() > 0:  # someone has two pictures that differ
+            matrix = axes / (variances + caution * variances.mean()).sqrt()
+            if keep:
+                telling = torch.linalg.svd((means - means.mean(0)) @ matrix, full_matrices=False).Vh[:keep]
+                matrix = matrix @ telling.T @ telling
             whitening.centre.copy_(vectors.mean(0))
-            whitening.matrix.copy_(axes / (variances + caution * variances.mean()).sqrt())
+            whitening.matrix.copy_(matrix)
         return whitening.eval()
 
     def of(self, embeddings: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any
 import papermill
 from traitlets.config import Config
 
+from bodylib import workers
 from bodylib.errors import InputError, listing
 from bodylib.study import records
 from bodylib.study.notebook import PATHS
@@ -33,6 +34,8 @@ def run_study(
     Named notebooks keep the settings they last ran with, unless a `profile` is given. Any later notebook whose
     inputs they change is run again too.
     """
+    if workers.count() > 1:
+        raise InputError("Notebooks do not run under torchrun. For several GPUs, give -p device all.")
     overrides = checked(settings or {})
     wanted = {_find(name) for name in names}
     if wanted:

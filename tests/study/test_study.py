@@ -15,7 +15,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from bodylib import read_scores
+from bodylib import embed_files, load_model, read_scores
 from bodylib.errors import InputError
 from bodylib.study import runner
 from bodylib.study.cli import main
@@ -26,6 +26,7 @@ SMALL |= {"core_epochs": 2, "transfer_epochs": 3, "transfer_batch": 16, "transfe
 SMALL |= {"inception_backbone": "test_resnet", "inception_height": 32, "inception_width": 24, "inception_rate": 0.1}
 SMALL |= {"siamese_epochs": 1, "unified_siamese_epochs": 1, "grid_siamese_epochs": 1, "unified_people": 12}
 SMALL |= {"control_shuffled": True, "control_seeds": 2}
+SMALL |= {"ours_epoch_size": 256, "ours_trial_size": 64, "ours_batch": 16, "ours_trials": ["words", "core"]}
 NAMES = ["007", "7", "NA", "<b>", "=1+1", "$x_1$", *(f"p{n}" for n in range(18))]
 MODELS = ["inception", "siamese"]
 WORDS = ["tall", "<i>wide", "$x^$", "=lean"]
@@ -111,6 +112,33 @@ def test_both_somatotype_networks_have_every_protocol(report):
         assert row["value"] == pytest.approx(scores.value("mAP")) and row["value"] > row["chance"]
     assert "left out. It needs everyone in every outfit and pose" in (report / "index.html").read_text(encoding="utf-8")
     assert "Not run." in (report / "06_somatotype_identification.html").read_text(encoding="utf-8")
+
+
+def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(report, lab):
+    results = pd.read_csv(report / "results.csv").query("condition == 'all' and metric == 'mAP'")
+    found = results.query("notebook == '10_beyond_the_papers'").set_index(["protocol", "model"])["value"]
+    scores = read_scores(report / "scores" / "ours.npz")
+    assert found["default", "ours"] == pytest.approx(scores.value("mAP")) and ("re-ranked", "ours") in found
+    assert list(found["validation-ladder"].index) == ["plain", "words", "core"]
+    assert list(pd.read_csv(report / "tables/ours.csv")["model"]) == [
+        "LCRIM",
+        "NLCRIM",
+        "fused",
+        *MODELS,
+        "ours",
+        "chance",
+    ]
+
+    paths = [lab / f"people/0-{outfit}-{frame}.png" for outfit, frame in [*product([0], range(4)), (1, 0), (1, 1)]]
+    vectors = embed_files(load_model(report / "ours.json"), paths)
+    entry, probe = vectors[:4].mean(0), vectors[4:].mean(0)
+    assert entry @ probe / np.linalg.norm(entry) / np.linalg.norm(probe) == pytest.approx(scores.matrix[0, 0], abs=0.01)
+
+
+def test_our_recipe_needs_no_other_model(lab, tmp_path):
+    flags = [*data_flags(lab), "--profile", str(lab / "small.yml"), "-p", "ours_trials", "", "-p", "ours_ideas", "neck"]
+    main(["run", "10", *flags, "--out", str(tmp_path / "report")])
+    assert list(pd.read_csv(tmp_path / "report/tables/ours.csv")["model"]) == ["ours", "chance"]
 
 
 def test_somaset_runs_by_a_parameter_and_gains_its_views_from_a_table(lab, tmp_path, draw):
@@ -199,6 +227,7 @@ def test_test_people_choose_nothing(report, lab, tmp_path, draw):
     assert after["scores/fused.npz"] != files["scores/fused.npz"]
     for name in ("figures/transfer-learning.png", "figures/fusion-weight.png", "scores/validation/LCRIM.npz"):
         assert after[name] == files[name]
+    assert after["ours.json"] == files["ours.json"] and after["scores/ours.npz"] != files["scores/ours.npz"]
     assert records(report)["04_fusion_analysis"]["fusion weight"] == before["04_fusion_analysis"]["fusion weight"]
     assert records(report)["09_controls"]["thresholds"] == before["09_controls"]["thresholds"]
     for record in (before, records(report)):  # the Unified set has test people of its own, drawn from everyone

@@ -69,6 +69,9 @@ def test_whitening_shrinks_what_varies_within_a_person():
     vectors = (rng.normal(size=(20, 3))[people] + rng.normal(size=(4000, 3)) * [10, 1, 0.5]).astype(np.float32)
     whitened = pd.DataFrame(Whitening.fitted(vectors, people, caution=1e-5).of(vectors))
     np.testing.assert_allclose((whitened - whitened.groupby(people).transform("mean")).cov(), np.eye(3), atol=0.01)
+    line = Whitening.fitted(vectors, people, caution=1e-5, keep=1).of(vectors)
+    assert np.linalg.matrix_rank(line, rtol=1e-4) == 1
+    assert line.var(0).sum() == pytest.approx(np.linalg.eigvalsh(whitened.cov()).max(), rel=0.01)
     np.testing.assert_array_equal(Whitening.fitted(vectors, np.arange(4000), caution=1).of(vectors), vectors)
 
 
