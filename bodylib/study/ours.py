@@ -22,7 +22,7 @@ IDEAS = {
     "neck": "a BatchNorm neck",
     "triplet": "runs of four pictures a person, and a triplet loss",
     "stripes": "pooling in four stripes",
-    "recolour": "random colours",
+    "recolour": "shuffled colour channels",
     "stride": "a last stride of 1",
     "erase": "random erasing",
     "words": "the words as a second loss, on the rated people",

@@ -42,10 +42,10 @@ def move(pictures: Tensor, draws: Tensor, *, degrees: float, shift: float = 0) -
 
 
 def recolour(pictures: Tensor, draws: Tensor, *, share: float) -> Tensor:
-    """Give a share of them channels that are random mixes of the old. Edges stay, and colours say nothing."""
-    mixes = F.normalize(2 * draws[:, 1:].view(-1, 3, 3) - 1, dim=2)
-    mixed = (mixes @ (pictures - GREY).flatten(2)).view(pictures.shape) + GREY
-    return torch.where(draws[:, 0, None, None, None] < share, mixed.clamp(0, 255), pictures)
+    """Shuffle the channels of a share of them, then change each by up to 15% and by up to 10 levels."""
+    order, gain, offset = draws[:, 1:, None, None].chunk(3, 1)
+    changed = pictures.take_along_dim(order.argsort(1), 1) * (0.85 + 0.3 * gain) + 20 * offset - 10
+    return torch.where(draws[:, :1, None, None] < share, changed.clamp(0, 255), pictures)
 
 
 def erase(pictures: Tensor, draws: Tensor, *, share: float) -> Tensor:

@@ -30,12 +30,11 @@ def test_a_shift_is_as_many_pixels_across_as_down():
 
 def test_recolouring_changes_colours_and_keeps_edges():
     pictures = torch.full((200, 3, 4, 4), 90.0)
-    pictures[:, 0, :2] = 150
+    pictures[:, 0, :2] = 200
     changed = recolour(pictures, draws(200, 10), share=0.8)
     assert (changed != pictures).flatten(1).any(1).float().mean() == pytest.approx(0.8, abs=0.06)
-    assert (changed[:, :, 0] == changed[:, :, 1]).all() and (changed[:, :, 1] != changed[:, :, 2]).flatten(1).any(
-        1
-    ).all()
+    edged = (changed[:, :, 0, 0] - changed[:, :, 2, 0]) > 90
+    assert (edged.sum(1) == 1).all() and edged.sum(0).min() > 35  # the edge stays in one channel, which may be any
 
 
 def test_erasing_covers_one_box_of_the_stated_size():
