@@ -24,7 +24,7 @@ class StripedTrunk(Trunk):
             raise InputError(f"{backbone!r} is not a ResNet.")
         self.stripes, self.last_stride, self.features = stripes, last_stride, self.features * stripes
         if last_stride == 1:
-            for layer in self.net.layer4.modules():
+            for layer in self.net.get_submodule("layer4").modules():
                 if isinstance(layer, nn.Conv2d):
                     layer.stride = (1, 1)
                 elif isinstance(layer, nn.AvgPool2d):  # the shortcut of timm's "d" and "t" ResNets

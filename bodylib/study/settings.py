@@ -88,5 +88,5 @@ def departures(settings: dict[str, Any]) -> list[tuple[str, Any, Any]]:
     return [
         (name, settings[name], value)
         for name, value in paper.items()
-        if not name.startswith(("profile", "cohort_")) and settings.get(name, value) != value
+        if not name.startswith(("profile", "cohort_", "ours_")) and settings.get(name, value) != value
     ]

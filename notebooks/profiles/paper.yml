@@ -50,6 +50,11 @@ grid_test_share: 0.1
 grid_inception_epochs: 12
 grid_siamese_epochs: 30
 
+# Notebook 10 is neither paper's. torchvision's weights need a lower rate than the default ResNet-18's.
+ours_epoch_size: 40000
+ours_epochs: 25
+ours_rate: 5.0e-4
+
 # Where the cohort stands in for data that you lack, it is drawn at the networks' size, and its grid at SOMAset's.
 cohort_height: 256
 cohort_grid_people: 50
