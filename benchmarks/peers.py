@@ -58,14 +58,18 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=possible, metavar="CASE", help=", ".join(possible))
     parser.add_argument("--out", type=Path, default=REPORTS / "benchmarks.csv")
     parser.add_argument("--pictures", type=int)
-    parser.add_argument("--compile", choices=["auto", "always", "never"], default="auto")
+    parser.add_argument(
+        "--compile", choices=["auto", "always", "never"], help="by default, as in a real job: on a GPU only"
+    )
     options = parser.parse_args()
     if unknown := [case for case in options.cases if case not in possible]:
         parser.error(f"this machine can run {', '.join(possible)}, but not {', '.join(unknown)}")
     if options.pictures is not None and (options.pictures < 32 or options.pictures % 32):
         parser.error("--pictures must be a positive multiple of 32, since torchreid drops a short batch")
-    os.environ["BODYLIB_COMPILE"] = options.compile
     for case in options.cases:
+        os.environ["BODYLIB_COMPILE"] = options.compile or (
+            "always" if case in ("train-gpu", "transfer-gpu") else "auto"
+        )
         if case in SIZES:
             row = network_case(case, options.pictures or SIZES[case][0], SIZES[case][1])
         else:

@@ -28,8 +28,8 @@ IDEAS = {
     "words": "the words as a second loss, on the rated people",
     "core": "starting from the linguistic core",
 }
-CHANGED_CLOTHES = ["rated", "neck", "triplet", "stripes", "recolour", "words"]
-SAME_CLOTHES = ["neck", "triplet", "stripes"]
+CHANGED_CLOTHES = ["rated", "words"]
+SAME_CLOTHES = ["neck", "triplet", "stripes", "erase", "stride"]
 
 
 def known(ideas: Collection[str]) -> list[str]:

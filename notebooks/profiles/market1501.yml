@@ -12,3 +12,8 @@ unified_inception_epochs: 8
 
 siamese_epochs: 3
 unified_siamese_epochs: 4
+
+ours_trials: [neck, triplet, stripes, core, words, erase, stride]
+ours_trial_size: 30000
+ours_epoch_size: 40000
+ours_epochs: 9
