@@ -9,7 +9,7 @@ from bodylib.study.settings import checked, declared, defaults, departures, note
 
 
 def test_a_misspelt_setting_is_refused_before_any_work(tmp_path):
-    with pytest.raises(SystemExit, match="'epocs'. Did you mean core_epochs"):
+    with pytest.raises(SystemExit, match="'epocs'. Did you mean .*core_epochs"):
         main(["run", "-p", "epocs", "5", "--out", str(tmp_path / "run")])
     assert not list(tmp_path.iterdir())
 
