@@ -11,13 +11,14 @@ from bodylib.study.records import digest, out_of_date, read_run
 from bodylib.views.text import percent
 
 ROOT = PACKAGE.parent
-MODELS = ["LCRIM", "NLCRIM", "fused", "inception", "siamese"]
+MODELS = ["LCRIM", "NLCRIM", "fused", "inception", "siamese", "ours"]
 RUNS = ["full", "market1501"]
 
 
 def overall(run):
     results = pd.read_csv(ROOT / "reports" / run / "results.csv")
-    results = results.query("(notebook == '04_fusion_analysis' or protocol == 'unseen') and condition == 'all'")
+    main = results.query("notebook == '04_fusion_analysis'")["protocol"].iloc[0]
+    results = results[results["protocol"].isin([main, "unseen"]) & (results["condition"] == "all")]
     return results.set_index(["model", "metric"])
 
 
