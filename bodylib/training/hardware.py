@@ -13,7 +13,7 @@ import torch
 from bodylib import workers
 from bodylib.errors import InputError
 
-COMPILE_FROM = 6000  # steps; both a step and compiling take longer with each layer, so one number serves
+COMPILE_FROM = 6000  # steps, by estimate; a step and compiling both grow with the layers, so one number serves
 
 
 @dataclass(frozen=True)
