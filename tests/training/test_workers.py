@@ -27,10 +27,15 @@ ALONE, PAIR = Hardware("cpu", "float32"), Hardware("cpu", "float32", ("cpu", "cp
 
 
 @pytest.fixture(autouse=True, scope="module")
-def loopback():
+def loopback_and_one_thread_each():
+    """A lone process's own gradients move by 0.5% with its number of threads, which would hide a real difference."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+        patch.setenv("OMP_NUM_THREADS", "1")
         yield
+    torch.set_num_threads(threads)
 
 
 @pytest.mark.parametrize("kind", ["identity", "pairs"])
