@@ -1,6 +1,5 @@
 """Our side of peers.py. Each function gives its passes' seconds and when they ended."""
 
-import os
 import time
 import timeit
 from pathlib import Path
@@ -53,6 +52,5 @@ def embed(folder: str, pictures: str, device: str, passes: int) -> dict[str, Any
     torch.optim.swa_utils.update_bn([torch.tensor(some).permute(0, 3, 1, 2).float()], model)
     seconds = timeit.repeat(lambda: found.append(embed_files(model, paths, device=device)), number=1, repeat=passes)
     result = {"seconds": seconds, "ended": time.time(), "precision": choose_hardware(device).precision}
-    os.environ["BODYLIB_COMPILE"] = "never"
     exact = embed_files(model, paths[:64], device=device, amp=False)
     return result | {"check": torch.cosine_similarity(torch.tensor(found[-1][:64]), torch.tensor(exact)).min().item()}

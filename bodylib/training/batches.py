@@ -27,10 +27,8 @@ def pair_batches(targets: np.ndarray, batch: int, generator: torch.Generator) ->
     Someone with a single picture has no mated pair, and is left out.
     """
     people = torch.tensor(targets)
-    order = torch.randperm(len(people), generator=generator)
-    order = order[people[order].argsort(stable=True)]
-    mate = torch.empty_like(order)
-    for own in order.split(people[order].unique_consecutive(return_counts=True)[1].tolist()):
+    mate = torch.empty(len(people), dtype=torch.long)
+    for own in _by_person(people, generator):
         mate[own] = own.roll(1)
     anchors = torch.randperm(len(people), generator=generator)
     anchors = anchors[mate[anchors] != anchors]
