@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from bodylib.models import saving
 from bodylib.models.network import Network
 from bodylib.study.cache import cache_folder
 from bodylib.study.footage import to_pictures
-from bodylib.training.embedding import embed
+from bodylib.training.embedding import embed_read
 from bodylib.training.hardware import choose_hardware, on_team
 
 
@@ -55,9 +55,11 @@ def embed_files(
     files = pd.DataFrame(dict.fromkeys(["id", "recording", "identity", "line"], numbers))
     files = files.assign(path=[str(Path(path).resolve()) for path in paths], source="the list", split="probe")
     rows, hardware = to_pictures(files, device=device, **options), choose_hardware(device, amp=amp)
-    chunks = read_crops(rows, model.size, stretch=model.stretch)
-    parts = [on_team(hardware, embed, model, crops, layer=layer) for crops in chunks]
-    vectors, table = templates(np.concatenate(parts), rows, unit="clip")
+
+    def read(own: slice) -> Iterator[np.ndarray]:
+        return read_crops(rows.iloc[own], model.size, stretch=model.stretch)
+
+    vectors, table = templates(on_team(hardware, embed_read, model, read, len(rows), layer=layer), rows, unit="clip")
     if (failed := flag(table, "failed")).any():
         vectors[failed] = np.nan
         names = listing(list(compress(paths, failed)))

@@ -1,6 +1,7 @@
 """Running a trained network over crops."""
 
 import math
+from collections.abc import Callable, Iterable
 from itertools import product
 
 import numpy as np
@@ -16,17 +17,26 @@ from bodylib.training.sharing import gathered
 
 def embed(model: Network, crops: np.ndarray, hardware: Hardware, *, layer: str = "embedding") -> np.ndarray:
     """float32 (crops, units): the trunk's "features", the "embedding" or the "output" for each crop."""
+    return embed_read(model, lambda own: [crops[own]], len(crops), hardware, layer=layer)
+
+
+def embed_read(
+    model: Network, read: Callable[[slice], Iterable[np.ndarray]], count: int, hardware: Hardware, *, layer: str
+) -> np.ndarray:
+    """As `embed`, for `count` crops of which `read` gives any span, in chunks. A worker reads only its own share."""
     model.to(hardware.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
-    # A CPU is quickest while a batch's activations fit in its cache.
-    batch = max(1, (2**18 if hardware.device == "cpu" else 2**23) // math.prod(crops.shape[1:3]))
-    starts = range(0, len(crops), batch)
-    starts, parts = starts[workers.share(len(starts))], []
-    with torch.no_grad(), hardware.autocast():
-        for start in tqdm(starts, "Embedding", unit=" batches", delay=5, leave=False, disable=workers.rank() > 0):
-            parts.append(model(hardware.pictures(crops[start : start + batch]))[layer])
-        # A worker with no batch of its own still needs the number of units.
-        own = torch.cat(parts or [model(hardware.pictures(crops[:1]))[layer][:0]]).float()
-    return (own if workers.count() == 1 else gathered(own, starts.start, len(crops))).cpu().numpy()
+    own, parts = workers.share(count), []
+    progress = {"total": own.stop - own.start, "disable": workers.rank() > 0}
+    with torch.no_grad(), hardware.autocast(), tqdm(desc="Embedding", delay=5, leave=False, **progress) as bar:
+        # A worker with no crop of its own still needs the number of units.
+        for crops in read(slice(own.start, max(own.stop, own.start + 1))):
+            # A CPU is quickest while a batch's activations fit in its cache.
+            batch = max(1, (2**18 if hardware.device == "cpu" else 2**23) // math.prod(crops.shape[1:3]))
+            for some in np.split(crops, range(batch, len(crops), batch)):
+                parts.append(model(hardware.pictures(some))[layer])
+                bar.update(len(some))
+    vectors = torch.cat(parts)[: own.stop - own.start].float()
+    return (vectors if workers.count() == 1 else gathered(vectors, own.start, count)).cpu().numpy()
 
 
 def search(model: Siamese, probes: np.ndarray, gallery: np.ndarray | torch.Tensor, hardware: Hardware) -> np.ndarray:

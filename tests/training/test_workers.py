@@ -11,7 +11,7 @@ import pytest
 import torch
 from PIL import Image
 
-from bodylib import workers
+from bodylib import embed_files, workers
 from bodylib.errors import InputError
 from bodylib.models.network import Trunk
 from bodylib.models.somatotype import Siamese
@@ -69,7 +69,19 @@ def test_no_picture_is_dropped_or_embedded_twice(count, network):
 
     vectors, seen = on_team(PAIR, counted)
     np.testing.assert_allclose(vectors, embed(model, crops, ALONE), atol=1e-5)
-    assert seen == ([256, 444] if count == 700 else [1, 1])  # an idle worker runs one picture to learn the units
+    assert seen == ([350, 350] if count == 700 else [1, 1])  # an idle worker runs one picture to learn the units
+
+
+def test_a_team_embeds_files_in_their_order_from_one_start(network, tmp_path, draw, monkeypatch):
+    model, paths, starts = network(), [tmp_path / f"{number}.png" for number in range(1100)], []
+    model.size = (32, 24)
+    for person, path in enumerate(paths):
+        draw(path, person)
+    expected = embed_files(model, paths, device="cpu", amp=False)
+    launch = workers.launch
+    monkeypatch.setattr(workers, "launch", lambda job, devices: starts.append(devices) or launch(job, devices))
+    np.testing.assert_allclose(embed_files(model, paths, device="cpu,cpu", amp=False), expected, atol=1e-5)
+    assert starts.count(("cpu", "cpu")) == 1
 
 
 def test_a_team_and_a_lone_process_share_the_cache(network, tmp_path, monkeypatch):
