@@ -27,7 +27,7 @@ def versions(names: Iterable[str]) -> dict[str, str]:
     return {name: found.version for name in names if (found := next(iter(Distribution.discover(name=name)), None))}
 
 
-def stage(function: Callable[..., object], together: bool = False, /, **arguments: Any) -> Path:
+def stage(function: Callable[..., object], /, *, together: bool = False, **arguments: Any) -> Path:
     """The folder that `function(folder, **arguments)` fills, running it only if it has not finished before.
 
     The key covers the content of the arguments, the code of the function's module and of every module of ours

@@ -28,10 +28,10 @@ def save_inputs(
     `others` has the dataset's further protocols, each with its test rows.
     """
     tables = {"manifest": manifest} | {f"other-{number}": rows for number, (_, rows) in enumerate(others.values())}
-    folder = stage(write_tables, **{name: _plain(rows) for name, rows in tables.items()})
+    folder = _cached(tables)
     protocols = {"protocol": asdict(protocol), "others": [asdict(other) for other, _ in others.values()]}
     run.point("identity-data.json", folder, pictures=fingerprint(*map(digests, tables.values())), **protocols)
-    folder = stage(write_tables, rated=_plain(rated), ratings=_plain(ratings))
+    folder = _cached({"rated": rated, "ratings": ratings})
     run.point("rated-data.json", folder, pictures=fingerprint(digests(rated)))
     run.record["data"] = {"identity": label(manifest), "rated": label(rated)}
 
@@ -55,7 +55,7 @@ def rated_data(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def save_tables(run: Run, name: str, tables: dict[str, pd.DataFrame]) -> None:
     """Leave tables for a later notebook. They name pictures by their paths, so they stay in the cache."""
-    run.point(name, stage(write_tables, **{key: _plain(table) for key, table in tables.items()}), tables=list(tables))
+    run.point(name, _cached(tables), tables=list(tables))
 
 
 def saved_tables(run: Run, name: str, *, made_by: str) -> dict[str, pd.DataFrame]:
@@ -80,13 +80,14 @@ def pictured(ratings: pd.DataFrame, rated: pd.DataFrame) -> tuple[list[str], lis
     return sorted(with_ratings - with_pictures), sorted(with_pictures - with_ratings)
 
 
-def write_tables(folder: Path, **tables: str) -> None:
-    for name, text in tables.items():
+def write_tables(folder: Path, *, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
         (folder / f"{name}.json").write_text(text, encoding="utf-8")
 
 
-def _plain(table: pd.DataFrame) -> str:
-    return json.dumps({"columns": encode_table(table), "attrs": table.attrs})
+def _cached(tables: dict[str, pd.DataFrame]) -> Path:
+    texts = {name: json.dumps({"columns": encode_table(table), "attrs": table.attrs}) for name, table in tables.items()}
+    return stage(write_tables, texts=texts)
 
 
 def _table(path: Path) -> pd.DataFrame:

@@ -19,7 +19,8 @@ from bodylib.training.stored import write_embeddings, write_model, write_searche
 def load_crops(rows: pd.DataFrame, size: Sequence[int], *, stretch: bool = False) -> np.ndarray:
     """The rows' crops, memory-mapped: uint8 (rows, height, width, 3)."""
     pictures = rows.filter(["path", "x", "y", "width", "height"]).assign(digest=digests(rows))
-    return np.load(stage(write_crops, True, rows=pictures, size=size, stretch=stretch) / "crops.npy", mmap_mode="r")
+    folder = stage(write_crops, together=True, rows=pictures, size=size, stretch=stretch)
+    return np.load(folder / "crops.npy", mmap_mode="r")
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,13 @@ class Trained:
 
 def train(model: Network, crops: np.ndarray, targets: np.ndarray, *, hardware: Hardware, **options: Any) -> Trained:
     """`fit` a copy of the model, or resume doing so. Given its trunk's features for `crops`, only its head learns."""
-    return Trained(on_team(hardware, stage, write_model, True, model=model, crops=crops, targets=targets, **options))
+    options |= {"model": model, "crops": crops, "targets": targets}
+    return Trained(on_team(hardware, stage, write_model, together=True, **options))
 
 
 def embeddings(model: Network, crops: np.ndarray, hardware: Hardware, *, layer: str = "embedding") -> np.ndarray:
     """As `embed`."""
-    folder = on_team(hardware, stage, write_embeddings, True, model=model, crops=crops, layer=layer)
+    folder = on_team(hardware, stage, write_embeddings, together=True, model=model, crops=crops, layer=layer)
     return np.load(folder / "vectors.npy")
 
 
