@@ -1,5 +1,7 @@
 """Re-ranking with k-reciprocal encoding (Zhong et al., 2017). docs/metrics.md gives the definition."""
 
+from typing import cast
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -8,7 +10,7 @@ from scipy.sparse import csr_array
 from bodylib.errors import InputError
 from bodylib.metrics.pairs import Rule
 from bodylib.metrics.scores import Scores
-from bodylib.metrics.sources import Products, Stored, as_array, spans, unit_length
+from bodylib.metrics.sources import Products, Stored, spans
 
 
 def rerank(
@@ -35,7 +37,7 @@ def rerank(
     rows, columns = np.flatnonzero(~plain._evaluation.failed), np.flatnonzero(~plain._evaluation.failed_entries)
     if not (rows.size and columns.size):
         return plain
-    source = Products(unit_length(as_array(probe_vectors)[rows]), unit_length(as_array(gallery_vectors)[columns]))
+    source = cast(Products, plain._source).take(rows, columns)
     vectors, place = np.unique(np.vstack([source.probes, source.gallery]), axis=0, return_inverse=True)
     codes, farthest = _encode(vectors, neighbours, expansion)
     ours, theirs = np.split(place.ravel(), [len(rows)])
