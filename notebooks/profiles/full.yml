@@ -40,6 +40,7 @@ control_shuffled: true
 control_seeds: 3
 
 ours_trials: [rated, words, neck, triplet, stripes, recolour]
+ours_left_out: [words]
 ours_epoch_size: 36000
 ours_epochs: 5
 ours_held_out: false  # so that it sees no picture that the words paper's models do not

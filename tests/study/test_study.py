@@ -27,6 +27,7 @@ SMALL |= {"inception_backbone": "test_resnet", "inception_height": 32, "inceptio
 SMALL |= {"siamese_epochs": 1, "unified_siamese_epochs": 1, "grid_siamese_epochs": 1, "unified_people": 12}
 SMALL |= {"control_shuffled": True, "control_seeds": 2}
 SMALL |= {"ours_epoch_size": 256, "ours_trial_size": 64, "ours_batch": 16, "ours_trials": ["words", "core"]}
+SMALL |= {"ours_left_out": ["words"]}
 NAMES = ["007", "7", "NA", "<b>", "=1+1", "$x_1$", *(f"p{n}" for n in range(18))]
 MODELS = ["inception", "siamese"]
 WORDS = ["tall", "<i>wide", "$x^$", "=lean"]
@@ -120,6 +121,9 @@ def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(r
     scores = read_scores(report / "scores" / "ours.npz")
     assert found["default", "ours"] == pytest.approx(scores.value("mAP")) and ("re-ranked", "ours") in found
     assert list(found["validation-ladder"].index) == ["plain", "words", "core"]
+    control, finishing = found["validation-control"], found["validation-finishing"]
+    assert control["ours, as trained"] == finishing["as trained"] and control["ours, finished"] == finishing.max()
+    assert control["control, finished"] >= control["control, as trained"]
     assert list(pd.read_csv(report / "tables/ours.csv")["model"]) == [
         "LCRIM",
         "NLCRIM",
