@@ -2,7 +2,7 @@ name: bodylib
 channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.14
-  - av>=14
+  - av>=19,<20
   - bokeh>=3.9,<4
   - filelock>=3.13
   - h5py>=3.11

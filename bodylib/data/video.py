@@ -53,7 +53,7 @@ def read_frames(path: str | Path, numbers: Collection[int]) -> Iterator[tuple[in
     if not wanted:
         return
     with _opened(path) as (container, stream):
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         for number, frame in enumerate(container.decode(stream)):
             if number in wanted:
                 yield number, _upright(frame, float(stream.sample_aspect_ratio or 1))
@@ -69,7 +69,7 @@ def _upright(frame: Any, stretch: float) -> Image.Image:
     image = Image.fromarray(frame.to_ndarray(format="rgb24"))
     matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is not None:  # the angle alone misses mirror images
-        (across, b, _), (c, down, _), _ = np.frombuffer(matrix, np.int32).reshape(3, 3)
+        (across, b, _), (c, down, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)
         if abs(b) > abs(across):
             image, across, down, stretch = image.transpose(Image.Transpose.TRANSPOSE), c, b, 1 / stretch
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if across < 0 else image
@@ -112,13 +112,13 @@ def _opened(path: str | Path) -> Iterator[tuple[Any, Any]]:
         if not Path(path).stat().st_size:
             raise ValueError("it is empty")
         try:
-            with av.open(f"file:{path}", options=options, metadata_errors="ignore") as container:
+            with av.open(f"file:{path}", options=options) as container:
                 stream: Any = container.streams.best("video")
-                if stream is None or stream.codec_context is None:
+                if stream is None or (codec := stream.codec_context) is None:
                     raise ValueError("it holds no video in a known format")
-                if not 0 < stream.width * stream.height <= MAX_PIXELS:
+                if not 0 < codec.width * codec.height <= MAX_PIXELS:
                     raise ValueError(f"its frames have no size, or are over the limit of {MAX_PIXELS:,} pixels")
-                stream.codec_context.options = limit
+                codec.options = limit
                 yield container, stream
         except av.FFmpegError as error:
             if isinstance(error, OSError):

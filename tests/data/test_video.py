@@ -51,6 +51,13 @@ def test_frames_are_counted_and_read_in_the_order_shown(tmp_path, name, codec, c
     assert shown(path, wanted[::-1]) == pytest.approx({number: number for number in wanted}, abs=1)
 
 
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = write(tmp_path / "a.avi", 5, setup=lambda stream: stream.container.metadata.update(title="Cafe"))
+    before, after = path.read_bytes().split(b"Cafe")
+    path.write_bytes(before + "Café".encode("latin-1") + after)
+    assert list(frames_of(path)) == list(range(5))
+
+
 def test_parts_in_frames_and_in_seconds_at_a_variable_rate(tmp_path):
     path = write(tmp_path / "a.mp4", 6, times=[0, 40, 80, 1000, 2500, 2540])
     assert list(frames_of(path, start=2, stop=4)) == [2, 3]
