@@ -36,7 +36,7 @@ def film(path, crops, *, boxed=True):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264rgb", Fraction(30), width=160, height=96, pix_fmt="rgb24")
-        stream.options = {"qp": "0", "preset": "ultrafast"}
+        stream.codec_context.options = {"qp": "0", "preset": "ultrafast"}
         for number in range(13):
             scene, crop = np.full((96, 160, 3), (90, 140, 60), np.uint8), np.asarray(Image.open(crops[number // 6]))
             scene[20:84, 40 + 2 * number : 72 + 2 * number] = crop[:, ::-1] if number % 6 else crop
