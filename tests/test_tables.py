@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from bodylib import tables
 from bodylib.errors import InputError
-from bodylib.tables import flags, numbers, read_table, write_table
+from bodylib.tables import flags, numbers, read_table, typed, write_table
 
 
 @pytest.fixture
@@ -232,3 +232,37 @@ def test_old_and_damaged_workbooks(tmp_path, name, message):
     (tmp_path / name).write_bytes(bytes.fromhex("d0cf11e0a1b11ae1"))
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read_table(tmp_path / name, required=[])
+
+
+@pytest.mark.parametrize(
+    ("value", "default", "expected"),
+    [
+        *[("Yes", False, True), (" 0", True, False), (False, True, False), (1, False, True)],
+        *[("-3", 1, -3), (3.0, 1, 3), (np.int64(3), 1, 3), ("5e-5", 0.1, 5e-5), ("2", 0.1, 2.0), (2, 0.1, 2)],
+        *[(" 007", "", " 007"), (7, "", "7"), (0.5, "", "0.5"), (["a"], "", ["a"]), (None, 1, None)],
+        *[("a,b", [], ["a", "b"]), ("[a, b]", (), ["a", "b"]), ("", [1], []), ("[]", [], []), (3, [], [3])],
+        *[("[0.1, 2]", [0.5], [0.1, 2.0]), ("(1, 2,)", (8, 8), [1, 2]), ("3, 1.10", ["a"], ["3", "1.10"])],
+        *[(["5e-5", 1], [0.5], [5e-5, 1]), ((1, 2), [8], (1, 2)), (["3"], [], ["3"]), (3, ["a"], ["3"])],
+        ("3, 0.1, 007, 1.10, nan, '4', \"a, b\", it's", [], [3, 0.1, "007", "1.10", "nan", "4", "a, b", "it's"]),
+        *[("{'a': 1}", {}, {"a": 1}), ("3", None, 3), ("None", None, None), ("a b", None, "a b"), ("", None, "")],
+        *[("007", None, "007"), ("{[1]: 2}", {}, "{[1]: 2}"), (0.5, None, 0.5)],
+    ],
+)
+def test_a_setting_takes_the_type_of_its_default(value, default, expected):
+    assert repr(typed("x", value, default)) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("values", "default", "kind"),
+    [
+        (["maybe", "", 2], True, "true or false"),
+        (["1.5", "", "many", 1.5, True, [1], float("inf")], 1, "a whole number"),
+        (["nan", "inf", "1e999", "fast", float("nan"), True], 0.1, "a number"),
+        (["a", 1.5], [1], "a whole number"),
+    ],
+)
+def test_a_setting_of_another_kind_is_refused(values, default, kind):
+    for value in values:
+        with pytest.raises(InputError) as refusal:
+            typed("x", value, default)
+        assert str(refusal.value) == f"x must be {kind}, not {value!r}."

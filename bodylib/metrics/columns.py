@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError, listing
-from bodylib.tables import TRUTH
-
-_TRUTH = TRUTH | {"": False}
+from bodylib.tables import truth
 
 
 def text(column: pd.Series) -> np.ndarray:
@@ -25,9 +23,9 @@ def flag(table: pd.DataFrame, column: str) -> np.ndarray:
     if column not in table:
         return np.zeros(len(table), dtype=bool)
     words, codes = np.unique(text(table[column]), return_inverse=True)
-    if unknown := [word for word in words if word.lower() not in _TRUTH]:
+    if unknown := [word for word in words if truth(word) is None]:
         raise InputError(f"`{column}` must be true or false, not {listing(unknown)}")
-    return np.array([_TRUTH[word.lower()] for word in words], dtype=bool)[codes]
+    return np.array([truth(word) for word in words], dtype=bool)[codes]
 
 
 def names(table: pd.DataFrame, rows: np.ndarray) -> str:

@@ -2,6 +2,17 @@
 
 from bodylib.tables.frames import read_table, write_table
 from bodylib.tables.text import MAX_BYTES, read_text
-from bodylib.tables.values import NUMBER, TRUTH, flags, numbers
+from bodylib.tables.values import NUMBER, TRUTH, flags, numbers, truth, typed
 
-__all__ = ["MAX_BYTES", "NUMBER", "TRUTH", "flags", "numbers", "read_table", "read_text", "write_table"]
+__all__ = [
+    "MAX_BYTES",
+    "NUMBER",
+    "TRUTH",
+    "flags",
+    "numbers",
+    "read_table",
+    "read_text",
+    "truth",
+    "typed",
+    "write_table",
+]

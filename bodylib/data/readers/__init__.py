@@ -16,6 +16,7 @@ from bodylib.data.readers.people import folders, market1501, rgbd_id, somaset
 from bodylib.data.readers.tree import LayoutError
 from bodylib.errors import InputError, listing
 from bodylib.files import shipped
+from bodylib.tables import typed
 
 _ALL = folders, market1501, cuhk03, raid, rgbd_id, somaset, briar, mevid, prcc, ltcc, vc_clothes, ccvid
 READERS: dict[str, Callable[..., pd.DataFrame]] = {reader.__name__.replace("_", "-"): reader for reader in _ALL}
@@ -58,7 +59,4 @@ def _typed(kind: str, name: str, value: Any) -> tuple[str, Any]:
     if name not in defaults:
         raise InputError(f"{kind} has no option {name!r}. Its options are: {listing(list(defaults)) or 'none'}.")
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
-    try:
-        return name, type(defaults[name])(text)
-    except ValueError:
-        raise InputError(f"{name} must be a whole number, not {value!r}.") from None
+    return name, typed(name, text, defaults[name])
