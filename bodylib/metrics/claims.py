@@ -89,7 +89,7 @@ def judge_claims(
     models = {"LCRIM": lcrim, "NLCRIM": aligned(lcrim, nlcrim), "fused": aligned(lcrim, fused)}
     labels = text(lcrim.probes["condition"]) if "condition" in lcrim.probes else np.full(len(lcrim.probes), "")
     masks = {ALL: np.ones(len(labels), dtype=bool)} | {c: labels == c for c in (CLOSE, UAV, MIDDLE, FAR)}
-    work = {(m, c): models[m]._group(mask)._evaluation for m in MODELS for c, mask in masks.items() if mask.any()}
+    work = {(m, c): models[m].select(mask).evaluation for m in MODELS for c, mask in masks.items() if mask.any()}
 
     def terms(part: Part) -> list[tuple[str, str, str]]:
         means = [*part.higher, *([part.lower] if part.lower else [])]
@@ -97,7 +97,7 @@ def judge_claims(
 
     testable = [p for p in PARTS if all((m, c) in work and not work[m, c].obstacle(k) for m, k, c in terms(p))]
     tail = ERROR_RATE / max(1, sum(len(part.higher) for part in testable)) / 2
-    everyone = lcrim._evaluation.people
+    everyone = lcrim.evaluation.people
     weights = draw(len(everyone), max(resamples, 1000), seed)
 
     @cache

@@ -7,7 +7,7 @@ of the exact ROC. Arrays are (curves, points), so that one call handles all resa
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ SLACK = 1 + 1e-12  # so that rounding cannot put 1 in 100 above a target of 0.01
 Curves = tuple[np.ndarray, np.ndarray]  # false and true accept rates
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """Non-mated and mated pairs accepted at each point of a curve, and how many there are: a row a person, or one."""
 
     false: np.ndarray

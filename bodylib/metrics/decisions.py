@@ -1,4 +1,4 @@
-"""Decisions at a threshold, as the somatotype paper makes them: accept a claim, or declare a person unknown."""
+"""Decisions at a threshold: accept a claim, or declare a person unknown."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from bodylib.metrics.bootstrap import draw, interval
-from bodylib.metrics.evaluation import OPEN_SET, Evaluation
+from bodylib.metrics.evaluation import OPEN_SET
 from bodylib.metrics.scores import Scores
 
 
@@ -30,11 +30,11 @@ def fit_threshold(scores: Scores, *, open_set: bool = False) -> float:
 
     It is infinite if accepting nothing is as good as any, and NaN if the scores lack either kind of case.
     """
-    work = scores._evaluation
+    work = scores.evaluation
     if not (work.mated.any() and (work.strangers if open_set else work.non_mates).any()):
         return np.nan
     false, true = work.curve(OPEN_SET if open_set else "AUC")
-    mated = work.named if open_set else work.searches["mated"]
+    mated = work.named if open_set else work.searches.mated
     thresholds = np.append(np.inf, np.unique(mated[mated > -np.inf])[::-1])
     return float(thresholds[(true - false)[0, :-1:2].argmax()])
 
@@ -50,12 +50,11 @@ def verification(scores: Scores, thresholds: dict[str, float], *, resamples: int
     >>> dict(zip(table["metric"], table["value"].round(3)))
     {'pair-AP': 0.833, 'accuracy@0.7': 0.5, 'TAR@0.7': 0.5, 'FAR@0.7': 0.5}
     """
-    work = scores._evaluation
+    work = scores.evaluation
     row = partial(_row, scores, "AUC", resamples)
     rows = [row("pair-AP", lambda weights: _precision(*work.curve("AUC", weights)), chance=0.5)]
     for name, threshold in thresholds.items():
-        true, false = accepted_pairs(scores, threshold)
-        tar, far = partial(share, work, true, work.mates), partial(share, work, false, work.non_mates)
+        tar, far = (partial(work.share, *work.decisions(rate, threshold)) for rate in ("TAR", "FAR"))
         rows.append(row(f"accuracy@{name}", lambda w, tar=tar, far=far: (tar(w) + 1 - far(w)) / 2, chance=0.5))
         rows += [row(f"TAR@{name}", tar), row(f"FAR@{name}", far)]
     return pd.DataFrame(rows)
@@ -64,36 +63,13 @@ def verification(scores: Scores, thresholds: dict[str, float], *, resamples: int
 def identification(scores: Scores, thresholds: dict[str, float], *, resamples: int) -> pd.DataFrame:
     """Rows as in `Scores.summary`, at each named threshold: FNIR (known people who are called unknown, or misnamed)
     and FPIR (unknown people who are given a name)."""
-    work, rows = scores._evaluation, []
+    work, rows = scores.evaluation, []
     for name, threshold in thresholds.items():
-        named = accepted(work.searches["top"], threshold)
-        missed = work.mated * (1 - named * (work.searches["rank"] == 1))
-        rates = {"FNIR": (missed, work.mated), "FPIR": (named * work.strangers, work.strangers)}
-        for rate, (errors, cases) in rates.items():
-            row = _row(scores, "mAP", resamples, f"{rate}@{name}", partial(share, work, errors, cases), cases=cases)
-            rows.append(row)
+        for rate in ("FNIR", "FPIR"):
+            errors, cases = work.decisions(rate, threshold)
+            measure = partial(work.share, errors, cases)
+            rows.append(_row(scores, "mAP", resamples, f"{rate}@{name}", measure, cases=cases))
     return pd.DataFrame(rows)
-
-
-def accepted_pairs(scores: Scores, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-    """How many of each probe's mated pairs are accepted, and how many of its non-mated ones."""
-    work = scores._evaluation
-    true = np.bincount(work.pairs.probe[work.pairs.kept], accepted(work.searches["mated"], threshold), len(work.person))
-    return true, np.concatenate([accepted(block, threshold).sum(1) for _, block in work.non_mated_blocks()])
-
-
-def accepted(values: np.ndarray, threshold: float) -> np.ndarray:
-    """1 or 0, as in `Scores.at_threshold`; NaN where there is no threshold."""
-    if np.isnan(threshold):
-        return np.full(values.shape, np.nan)
-    return values >= np.maximum(np.float32(threshold), np.finfo(np.float32).min)
-
-
-def share(work: Evaluation, counts: np.ndarray, totals: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """One sum over the probes as a share of another: (1,), or (resamples,) given weights (resamples, people)."""
-    weights = np.ones((1, len(work.people))) if weights is None else weights
-    with np.errstate(invalid="ignore"):
-        return weights @ work.per_person(counts) / (weights @ work.per_person(totals))
 
 
 def _precision(far: np.ndarray, tar: np.ndarray) -> np.ndarray:
@@ -112,13 +88,14 @@ def _row(
     cases: np.ndarray | None = None,
 ) -> dict[str, object]:
     """`measure` takes weights (resamples, people), or None for the exact value. It needs what `like` needs."""
-    work = scores._evaluation
+    work = scores.evaluation
     cases = work.basis(like) if cases is None else cases
     value = low = high = np.nan
-    if not work.obstacle(like):
+    if not (note := work.obstacle(like)):
         value = float(measure(None)[0])
         resampled = measure(draw(len(work.people), resamples, 0))
         low, high = interval(value, resampled, len(np.unique(work.person[cases])))
-    note = work.obstacle(like) or ("no threshold could be fitted" if cases.any() else "no unmated probes")
-    sizes = {"probes": int(cases.sum()), "gallery": len(scores.gallery), "chance": chance}
-    return {"metric": metric, "value": value, "low": low, "high": high, **sizes, "note": note * bool(np.isnan(value))}
+    if np.isnan(value) and not note:
+        note = "no threshold could be fitted" if cases.any() else "no unmated probes"
+    facts = {"probes": int(cases.sum()), "gallery": len(scores.gallery), "chance": chance}
+    return {"metric": metric, "value": value, "low": low, "high": high, **facts, "note": note}

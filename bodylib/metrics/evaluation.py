@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from bodylib.errors import InputError
 from bodylib.metrics import curves
 from bodylib.metrics.columns import flag, text
+from bodylib.metrics.frozen import Frozen, read_only
 from bodylib.metrics.pairs import Pairs
 from bodylib.metrics.ranking import chance_cmc, chance_precision, outscoring, rank_and_precision
 from bodylib.metrics.sources import IN_CACHE, Blocks, Source, on_two_threads
@@ -30,8 +32,26 @@ def parse(metric: str) -> tuple[str, float]:
     raise InputError(f"Unknown metric {metric!r}; choose from {', '.join(METRICS)} or CMC")
 
 
-class Evaluation:
-    """What one `Scores` has worked out so far. Arrays have one value a probe unless they say otherwise."""
+def accepted(values: np.ndarray, threshold: float) -> np.ndarray:
+    """Which scores reach the threshold, once it is rounded as they were. -inf never does. NaN if the threshold is."""
+    if np.isnan(threshold):
+        return np.full(values.shape, np.nan)
+    return values >= np.maximum(np.float32(threshold), np.finfo(np.float32).min)
+
+
+class Searches(NamedTuple):
+    rank: np.ndarray  # of each probe's first mate
+    precision: np.ndarray  # each probe's average precision
+    top: np.ndarray  # each probe's highest score
+    mated: np.ndarray  # the score of each kept pair
+
+
+class Evaluation(Frozen):
+    """What one `Scores` has worked out so far. Arrays are read-only, with one value a probe unless they say otherwise.
+
+    `person` is a probe's place in `people`. `mates` and `non_mates` count its pairs. `strangers` are the `unmated`
+    probes that have a score.
+    """
 
     def __init__(self, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, pairs: Pairs) -> None:
         self.source, self.pairs = source, pairs
@@ -43,7 +63,8 @@ class Evaluation:
             np.bincount(pairs.probe[which], minlength=len(probes))
             for which in (slice(None), scored, pairs.kept, self.found)
         )
-        self.non_mates = ~self.failed * (~self.failed_entries).sum() - own_scored
+        usable = np.where(self.failed, 0, np.count_nonzero(~self.failed_entries))
+        self.non_mates = usable - own_scored - np.asarray(probes.get("non_mates_dropped", 0))
         self.mated, self.unmated = self.mates > 0, own == 0
         self.strangers = self.unmated & (self.non_mates > 0)
         self.mated_people = len(np.unique(self.person[self.mated]))
@@ -60,8 +81,8 @@ class Evaluation:
             yield span, block
 
     @cached_property
-    def searches(self) -> dict[str, np.ndarray]:
-        """The first pass: each probe's `rank`, `precision` and `top` score, and the `mated` score of each kept pair."""
+    def searches(self) -> Searches:
+        """The first pass."""
         own, top = (np.empty(size, dtype=np.float32) for size in (len(self.found), len(self.person)))
         starts, found = np.append(0, self.scored_mates.cumsum()), np.flatnonzero(self.found)
         probe, rising, misses = self.pairs.probe[found], np.empty(len(found), np.float32), np.empty(len(found), int)
@@ -73,34 +94,54 @@ class Evaluation:
         on_two_threads(search, self.non_mated_blocks(own, IN_CACHE))
         np.maximum.at(top, probe, rising)
         rank, sums = np.where(self.mated, rank_and_precision(rising, misses, starts), np.nan)
-        return {"rank": rank, "precision": sums / self.mates, "top": top, "mated": own[self.pairs.kept]}
+        return read_only(Searches(rank, sums / self.mates, top, own[self.pairs.kept]))
 
     @cached_property
     def verification(self) -> tuple[curves.Tally, curves.Tally]:
         """The second pass: the ROC's counts."""
         blocks = ((self.person[span], block) for span, block in self.non_mated_blocks())
         owner = self.person[self.pairs.probe[self.pairs.kept]]
-        return curves.tally(self.searches["mated"], owner, blocks, self.per_person(self.non_mates))
+        return read_only(curves.tally(self.searches.mated, owner, blocks, self.per_person(self.non_mates)))
 
     @cached_property
     def named(self) -> np.ndarray:
         """For each mated probe, the score with which it is rightly named at rank 1, or -inf."""
-        return np.where(self.searches["rank"] == 1, self.searches["top"], np.float32(-np.inf))[self.mated]
+        return read_only(np.where(self.searches.rank == 1, self.searches.top, np.float32(-np.inf))[self.mated])
 
     @cached_property
     def identification(self) -> tuple[curves.Tally, curves.Tally]:
         """The open-set counts: strangers' top scores play the part of non-mated pairs."""
-        block = self.person[self.strangers], self.searches["top"][self.strangers, None]
-        return curves.tally(self.named, self.person[self.mated], [block], self.per_person(self.strangers))
+        block = self.person[self.strangers], self.searches.top[self.strangers, None]
+        return read_only(curves.tally(self.named, self.person[self.mated], [block], self.per_person(self.strangers)))
 
     def per_person(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.person, weights=values, minlength=len(self.people))
 
-    def mean(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """The mean over mated probes: (1,), or (resamples,) given weights shaped (resamples, people)."""
+    def share(self, counts: np.ndarray, cases: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """One sum over the probes as a share of another: (1,), or (resamples,) given weights (resamples, people)."""
         weights = np.ones((1, len(self.people))) if weights is None else weights
         with np.errstate(invalid="ignore"):
-            return weights @ self.per_person(np.where(self.mated, values, 0)) / (weights @ self.per_person(self.mated))
+            return weights @ self.per_person(counts) / (weights @ self.per_person(cases))
+
+    def mean(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """The mean over mated probes, shaped as a `share`."""
+        return self.share(np.where(self.mated, values, 0), self.mated, weights)
+
+    def decisions(self, rate: str, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+        """The counts and cases whose `share` is the FAR, TAR, FPIR or FNIR at this threshold."""
+        if rate == "FAR":
+            counts = [accepted(block, threshold).sum(axis=1) for _, block in self.non_mated_blocks()]
+            return np.concatenate(counts), self.non_mates
+        if rate == "TAR":
+            probe = self.pairs.probe[self.pairs.kept]
+            return np.bincount(probe, accepted(self.searches.mated, threshold), len(self.person)), self.mates
+        if rate == "FPIR":
+            return np.where(self.strangers, accepted(self.searches.top, threshold), 0), self.strangers
+        if rate == "FNIR":
+            missed = np.zeros(len(self.person))
+            missed[self.mated] = 1 - accepted(self.named, threshold)
+            return missed, self.mated
+        raise InputError(f"Unknown rate {rate!r}; choose from FAR, TAR, FPIR and FNIR")
 
     def curve(self, kind: str, weights: np.ndarray | None = None) -> curves.Curves:
         """The exact curve behind this kind of metric or, given weights, its resamples."""
@@ -135,7 +176,7 @@ class Evaluation:
     def resampled_cmc(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The CMC at some rising ranks under each row of weights: (resamples, ranks)."""
         found = np.zeros((len(self.people), len(ranks) + 1))  # the last column is for the probes found later, or never
-        np.add.at(found, (self.person[self.mated], ranks.searchsorted(self.searches["rank"][self.mated])), 1)
+        np.add.at(found, (self.person[self.mated], ranks.searchsorted(self.searches.rank[self.mated])), 1)
         hits = weights @ found.cumsum(axis=1)
         with np.errstate(invalid="ignore"):
             return hits[:, :-1] / hits[:, -1:]
@@ -168,10 +209,10 @@ class Evaluation:
     def _measure(self, metric: str, weights: np.ndarray | None) -> np.ndarray:
         kind, number = parse(metric)
         if kind == "mAP":
-            return self.mean(self.searches["precision"], weights)
+            return self.mean(self.searches.precision, weights)
         if kind in RANKING:
             ranks = CMC_RANKS if kind == "CMC" else np.array([number])
-            return self.mean((self.searches["rank"][:, None] <= ranks).sum(axis=1), weights) / len(ranks)
+            return self.mean((self.searches.rank[:, None] <= ranks).sum(axis=1), weights) / len(ranks)
         far, tar = self.curve(kind, weights)
         if kind == "AUC":
             return curves.area(far, tar)

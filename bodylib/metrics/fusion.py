@@ -27,23 +27,23 @@ def fuse(a: Scores, b: Scores, *, weight: float = 0.5) -> Scores:
         ours.assign(failed=flag(ours, "failed") | flag(theirs, "failed")) if "failed" in theirs else ours
         for ours, theirs in ((a.probes, b.probes), (a.gallery, b.gallery))
     )
-    first, second = a._source, b._source
+    first, second = a.source, b.source
     if isinstance(first, Products) and isinstance(second, Products):
         # A weighted sum of dot products is one dot product of the vectors joined. Weighting only the probes' side
         # needs no square roots, and at 0.5 it is exact.
         left = np.hstack([first.probes * np.float32(weight), second.probes * np.float32(1 - weight)])
         joined = Products(left, np.hstack([first.gallery, second.gallery]))
-        return Scores._of(joined, probes, gallery, a.exclude, a.require)
+        return a.replace(source=joined, probes=probes, gallery=gallery)
     matrix = np.empty((len(probes), len(gallery)), dtype=np.float32)
     for (span, ours), (_, theirs) in zip(first.blocks(), second.blocks(), strict=True):
         matrix[span] = weight * ours.astype(np.float64) + (1 - weight) * theirs.astype(np.float64)
-    return Scores._of(Stored(matrix, np.arange(len(matrix))), probes, gallery, a.exclude, a.require)
+    return a.replace(source=Stored.of(matrix), probes=probes, gallery=gallery)
 
 
 def standardised(scores: Scores) -> Scores:
     """Z-scores over all the pairs that did not fail. No identity is looked at."""
-    source, moments = scores._source, []
-    usable, entries = ~flag(scores.probes, "failed"), ~flag(scores.gallery, "failed")
+    source, moments = scores.source, []
+    usable, entries = ~scores.evaluation.failed, ~scores.evaluation.failed_entries
     for span, block in source.blocks():
         if (values := block[usable[span]][:, entries].astype(np.float64)).size:
             moments.append((values.size, values.mean(), values.var()))
@@ -54,9 +54,8 @@ def standardised(scores: Scores) -> Scores:
         left = np.pad(source.probes, ((0, 0), (0, 1)), constant_values=-mean) / spread
         source = Products(left.astype(np.float32), np.pad(source.gallery, ((0, 0), (0, 1)), constant_values=1))
     else:
-        matrix = np.vstack([((block - mean) / spread).astype(np.float32) for _, block in source.blocks()])
-        source = Stored(matrix, np.arange(len(matrix)))
-    return Scores._of(source, scores.probes, scores.gallery, scores.exclude, scores.require)
+        source = Stored.of(np.vstack([((block - mean) / spread).astype(np.float32) for _, block in source.blocks()]))
+    return scores.replace(source=source)
 
 
 def compare(
@@ -72,14 +71,14 @@ def compare(
     b = aligned(a, b)
     if by is not None:
         parts = [
-            (key, compare(a._group(mask), b._group(mask), resamples=resamples, level=level, seed=seed))
+            (key, compare(a.select(mask), b.select(mask), resamples=resamples, level=level, seed=seed))
             for key, mask in groups(a.probes, by)
         ]
         return stacked(parts, a.probes[by])
-    first, second, rows = a._evaluation, b._evaluation, []
+    first, second, rows = a.evaluation, b.evaluation, []
     weights = draw(len(first.people), resamples, seed)
     # Agreeing on everyone so far leaves room to differ on others, unless these are one model's scores twice.
-    twins = all(np.array_equal(first.searches[key], second.searches[key], equal_nan=True) for key in first.searches)
+    twins = all(np.array_equal(*pair, equal_nan=True) for pair in zip(first.searches, second.searches, strict=True))
     for metric in (*METRICS, "CMC"):
         difference = first.value(metric) - second.value(metric)
         resampled = first.resampled(metric, weights) - second.resampled(metric, weights)
@@ -98,10 +97,8 @@ def aligned(a: Scores, b: Scores) -> Scores:
         raise InputError(f"The two sets of scores follow different rules: {a} and {b}")
     rows, columns = _order(a.probes, b.probes, "probes"), _order(a.gallery, b.gallery, "gallery entries")
     if (np.diff(rows) < 0).any() or (np.diff(columns) < 0).any():
-        b = Scores._of(
-            b._source.take(rows, columns), b.probes.iloc[rows], b.gallery.iloc[columns], b.exclude, b.require
-        )
-    if not np.array_equal(a._evaluation.pairs.kept, b._evaluation.pairs.kept):
+        b = b.replace(source=b.source.take(rows, columns), probes=b.probes.iloc[rows], gallery=b.gallery.iloc[columns])
+    if not np.array_equal(a.evaluation.pairs.kept, b.evaluation.pairs.kept):
         raise InputError(f"The two sets of scores ignore different mates: check {listing(a.exclude + a.require)}")
     return b
 

@@ -10,6 +10,7 @@ from bodylib.errors import InputError
 from bodylib.files import replacing
 from bodylib.metrics import curves
 from bodylib.metrics.evaluation import OPEN_SET, RANKING, Evaluation, parse
+from bodylib.metrics.frozen import read_only
 from bodylib.metrics.precision import similarities
 from bodylib.metrics.scores import Scores
 
@@ -28,7 +29,8 @@ class _Dealt(Evaluation):
         self.non_mates = np.bincount(np.arange(len(non_mated)) % hands)
         mated, others = rng.permutation(np.sort(mated)), rng.permutation(np.sort(non_mated))
         block = np.pad(others, (0, -len(others) % hands), constant_values=-np.inf).reshape(-1, hands).T
-        self.verification = curves.tally(mated, owner, [(self.people, block)], self.non_mates)
+        tallies = curves.tally(mated, owner, [(self.people, block)], self.non_mates)
+        vars(self)["verification"] = read_only(tallies)  # where the cached property looks first
 
     def obstacle(self, metric: str) -> str:
         return NO_PROBES if parse(metric)[0] in (*RANKING, OPEN_SET) else super().obstacle(metric)
@@ -40,9 +42,8 @@ class ScoreLists(Scores):
     def __init__(self, mated: np.ndarray, non_mated: np.ndarray, *, distances: bool = False) -> None:
         both = similarities(np.concatenate([mated, non_mated])[None], mated, distances=distances)[0]
         self.mated, self.non_mated = np.split(both, [len(mated)])
-        self.probes = self.gallery = pd.DataFrame()
         self.exclude = self.require = ()
-        self._evaluation = _Dealt(self.mated, self.non_mated)
+        self.evaluation = _Dealt(self.mated, self.non_mated)
 
     def summary(self, by: str | None = None, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
         return super().summary(by, resamples, seed).assign(probes=np.nan, gallery=np.nan)
@@ -57,5 +58,6 @@ class ScoreLists(Scores):
     def _unsupported(self, *arguments: Any, **options: Any) -> NoReturn:
         raise InputError(f"Only summary, value, roc and save work here: {NO_PROBES}")
 
-    cmc = counts = select = by_person = at_threshold = _unsupported
-    matrix = ranks = property(_unsupported)
+    probes = gallery = property(lambda _: pd.DataFrame())
+    cmc = counts = select = replace = by_person = at_threshold = _unsupported
+    matrix = ranks = source = property(_unsupported)

@@ -13,7 +13,7 @@ INSIST = "If the scores are right as they are, give --insist."
 
 def check_plausible(scores: Scores, path: str | Path) -> None:
     """Refuse scores that look reversed, and a set that was compared with itself."""
-    work = scores._evaluation
+    work = scores.evaluation
     if work.obstacle("AUC"):
         return
     # Three of Mann and Whitney's standard errors, counting a person's mated scores as one.
@@ -27,11 +27,11 @@ def check_plausible(scores: Scores, path: str | Path) -> None:
         return
     probe, entry = work.pairs.probe[work.pairs.kept], work.pairs.entry[work.pairs.kept]
     itself = probe == entry
-    if "id" in scores.probes and "id" in scores.gallery:
+    if scores.has_ids:
         named = text(scores.probes["id"])[probe] == text(scores.gallery["id"])[entry]
         itself = named if named.any() else itself
     if 2 < itself.sum() < len(itself):
-        corner = scores._source.take(probe[itself][:200], entry[itself][:200]).whole()
+        corner = scores.source.take(probe[itself][:200], entry[itself][:200]).whole()
         if (spread := np.ptp(corner)) > 0 and np.abs(corner - corner.T).max() < 1e-3 * spread:
             raise InputError(
                 f"{path}: the scores are symmetric, so each probe seems to find itself in the gallery. "

@@ -1,7 +1,7 @@
 """Which probe-gallery pairs show one person, and which of those the protocol ignores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,7 @@ from bodylib.metrics.columns import checked, flag, names, text
 Rule = Sequence[str]  # the columns of `exclude` or `require`
 
 
-@dataclass(frozen=True)
-class Pairs:
+class Pairs(NamedTuple):
     """The same-person pairs, sorted by probe and then by entry. Every other pair is non-mated."""
 
     probe: np.ndarray
@@ -62,7 +61,10 @@ def check_rules(probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = 
     require_mates(find_pairs(checked(probes, "probe"), checked(gallery, "gallery"), exclude, require), exclude, require)
 
 
+def rule_words(exclude: Rule, require: Rule) -> list[str]:
+    return [f"exclude={column}" for column in exclude] + [f"require={column}" for column in require]
+
+
 def require_mates(pairs: Pairs, exclude: Rule, require: Rule) -> None:
-    rules = [f"exclude={column}" for column in exclude] + [f"require={column}" for column in require]
-    if rules and pairs.kept.size and not pairs.kept.any():
+    if (rules := rule_words(exclude, require)) and pairs.kept.size and not pairs.kept.any():
         raise InputError(f"No probe has a mate left under {' and '.join(rules)}: drop the rule, or use other data")

@@ -68,7 +68,7 @@ def read_scores(
     if exclude or require:
         with _naming(path):
             check_rules(scores.probes, scores.gallery, exclude=exclude, require=require)
-            scores = Scores._of(scores._source, scores.probes, scores.gallery, exclude, require)
+            scores = Scores.from_source(scores.source, scores.probes, scores.gallery, exclude=exclude, require=require)
     return scores
 
 
@@ -115,7 +115,7 @@ def _from_archive(held: dict, probes: pd.DataFrame, gallery: pd.DataFrame, exclu
         sound = sound and all(np.isfinite(vectors).all() for vectors in held.values())
     if not sound:
         raise InputError("the scores are not finite, or do not match the probe and gallery tables")
-    return Scores._of(source, probes, gallery, exclude, require)
+    return Scores.from_source(source, probes, gallery, exclude=exclude, require=require)
 
 
 def _read_pairs(path: Path, true_pairs: File, distances: bool) -> Scores:
@@ -123,8 +123,9 @@ def _read_pairs(path: Path, true_pairs: File, distances: bool) -> Scores:
     try:
         table = plain.read_searches(path, Path(true_pairs)) if true_pairs else read_table(path, required=required)
     except InputError as error:
-        bare = "no column named probe," in str(error)
-        raise InputError(f"{error}{' Text with no header needs --non-mated or --true-pairs.' * bare}") from None
+        if "no column named probe," not in str(error):
+            raise
+        raise InputError(f"{error} Text with no header needs --non-mated or --true-pairs.") from None
     if (kind := "score" if "score" in table else "distance") not in table:
         raise InputError(f"{path}: no column named score or distance. Found {listing(list(table))}.")
     table = table.apply(lambda cells: cells if cells.name == kind else cells.str.normalize("NFC"))

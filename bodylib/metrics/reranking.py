@@ -34,10 +34,10 @@ def rerank(
     if not 0 <= weight <= 1:
         raise InputError(f"weight must be between 0 and 1, not {weight}")
     plain = Scores.from_embeddings(probe_vectors, gallery_vectors, probes, gallery, exclude=exclude, require=require)
-    rows, columns = np.flatnonzero(~plain._evaluation.failed), np.flatnonzero(~plain._evaluation.failed_entries)
+    rows, columns = np.flatnonzero(~plain.evaluation.failed), np.flatnonzero(~plain.evaluation.failed_entries)
     if not (rows.size and columns.size):
         return plain
-    source = cast(Products, plain._source).take(rows, columns)
+    source = cast(Products, plain.source).take(rows, columns)
     vectors, place = np.unique(np.vstack([source.probes, source.gallery]), axis=0, return_inverse=True)
     codes, farthest = _encode(vectors, neighbours, expansion)
     ours, theirs = np.split(place.ravel(), [len(rows)])
@@ -49,7 +49,7 @@ def rerank(
             least = np.minimum(held.data, np.repeat(codes.data[code], np.diff(held.indptr)))
             shared = np.bincount(held.indices, least, len(columns))  # a code sums to 1, so the maxima sum to 2 - this
             matrix[row, columns] = (1 - weight) * shared / (2 - shared) + weight * (1 - (1 - cosines) / farthest[own])
-    return Scores._of(Stored(matrix, np.arange(len(matrix))), probes, gallery, exclude, require)
+    return plain.replace(source=Stored.of(matrix))
 
 
 def _encode(vectors: np.ndarray, neighbours: int, expansion: int) -> tuple[csr_array, np.ndarray]:

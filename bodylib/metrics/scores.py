@@ -13,17 +13,21 @@ from bodylib.metrics.bootstrap import band, draw, interval
 from bodylib.metrics.columns import checked, flag, groups, names, stacked, text
 from bodylib.metrics.curves import true_rate_at
 from bodylib.metrics.evaluation import METRICS, OPEN_SET, Evaluation
+from bodylib.metrics.frozen import Frozen, read_only
 from bodylib.metrics.pairs import Rule, check_rules, find_pairs, require_mates, rule_names
 from bodylib.metrics.pooling import merged
 from bodylib.metrics.sources import IN_CACHE, Products, Source, Stored, as_array, on_two_threads, spans, unit_length
 
 
-class Scores:
+class Scores(Frozen):
     """A probes x gallery matrix in which higher is more alike, and who is who.
 
     `probes` and `gallery` have an `identity` column, and optionally `id` (a unique name), `distractor` (nobody's
     mate) and `failed` (never matched; its scores may be NaN). A probe ignores its own person's entries that share
     any `exclude` column with it, or differ in any `require` column.
+
+    Scores never change: `select` and `replace` make others. To build a new measure, use `source`, which gives the
+    matrix in blocks, and `evaluation`, which knows the pairs and keeps what the passes over them found.
 
     >>> probes = pd.DataFrame({"identity": ["a", "b"], "camera": [0, 0]})
     >>> gallery = pd.DataFrame({"identity": ["a", "a", "b"], "camera": [0, 1, 1]})
@@ -37,10 +41,9 @@ class Scores:
     ) -> None:
         given = np.atleast_1d(as_array(matrix))
         values = np.empty(given.shape, dtype=np.float32)
-        self._set(Stored(values, np.arange(len(values))), probes, gallery, exclude, require)
-        require_mates((work := self._evaluation).pairs, self.exclude, self.require)
-        if given.shape != (len(probes), len(gallery)):
-            raise InputError(f"The matrix is {given.shape}, but probes x gallery is {(len(probes), len(gallery))}")
+        self._set(Stored.of(values.view()), probes, gallery, exclude, require)  # only the view becomes read-only
+        work = self.evaluation
+        require_mates(work.pairs, self.exclude, self.require)
         broken = np.empty(len(values), dtype=bool)
 
         def copy(span: slice, rows: np.ndarray) -> None:
@@ -77,24 +80,57 @@ class Scores:
             units.append(unit_length(vectors))
         if units[0].shape[1] != units[1].shape[1]:
             raise InputError(f"Probe vectors have {units[0].shape[1]} features, gallery vectors {units[1].shape[1]}")
-        return cls._of(Products(*units), probes, gallery, exclude, require)
+        return cls.from_source(Products(*units), probes, gallery, exclude=exclude, require=require)
+
+    @classmethod
+    def from_source(
+        cls, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = (), require: Rule = ()
+    ) -> "Scores":
+        """From scores that are known to be sound. Their arrays are not copied, and become read-only.
+
+        The rules may leave no mates, as they can in a selection of probes.
+        """
+        scores = cls.__new__(cls)
+        scores._set(source, probes, gallery, exclude, require)
+        return scores
+
+    def replace(
+        self, *, source: Source | None = None, probes: pd.DataFrame | None = None, gallery: pd.DataFrame | None = None
+    ) -> "Scores":
+        """`from_source` under the same rules, with whatever is not given taken from these scores."""
+        probes = self.probes if probes is None else probes
+        gallery = self.gallery if gallery is None else gallery
+        return self.from_source(source or self.source, probes, gallery, exclude=self.exclude, require=self.require)
+
+    @property
+    def probes(self) -> pd.DataFrame:
+        """The probes' table. Writing to it changes only that copy."""
+        return self._probes.copy(deep=False)
+
+    @property
+    def gallery(self) -> pd.DataFrame:
+        """The gallery's table. Writing to it changes only that copy."""
+        return self._gallery.copy(deep=False)
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether every probe and entry has an `id`, by which another system's scores can be paired with these."""
+        return "id" in self.probes and "id" in self.gallery
 
     @cached_property
     def matrix(self) -> np.ndarray:
         """All scores: float32, (probes, gallery), read-only. No metric needs it."""
-        matrix = self._source.whole()
-        matrix.flags.writeable = False
-        return matrix
+        return read_only(self.source.whole())
 
     @property
     def ranks(self) -> np.ndarray:
         """The rank of each probe's first mate. Ties count against it; inf if failed, NaN if it has no mate."""
-        return self._evaluation.searches["rank"].copy()
+        return self.evaluation.searches.rank.copy()
 
     def value(self, metric: str) -> float:
         """One metric, or NaN if the data cannot support it. Any rank or rate may be named; "CMC" is the mean of
         ranks 1, 10 and 20."""
-        return self._evaluation.value(metric)
+        return self.evaluation.value(metric)
 
     def summary(self, by: str | None = None, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
         """Rows of metric, value, low, high, probes, gallery, chance and note, for each value of `by` if given.
@@ -102,9 +138,9 @@ class Scores:
         `low` and `high` bound a 95% interval from resampling the probes' people. `note` gives the reason for a NaN.
         """
         if by is not None:
-            parts = [(key, self._group(mask).summary(None, resamples, seed)) for key, mask in groups(self.probes, by)]
+            parts = [(key, self.select(mask).summary(None, resamples, seed)) for key, mask in groups(self.probes, by)]
             return stacked(parts, self.probes[by])
-        work, rows = self._evaluation, []
+        work, rows = self.evaluation, []
         weights = draw(len(work.people), resamples, seed)
         for metric in METRICS:
             value = work.value(metric)
@@ -117,7 +153,7 @@ class Scores:
         """Rows of rank, rate and chance (and low, high): the share of mated probes with a mate by each rank."""
         if max_rank is not None and max_rank < 1:
             raise InputError(f"max_rank must be 1 or more, not {max_rank}")
-        work, ranks = self._evaluation, np.arange(1, (max_rank or len(self.gallery)) + 1)
+        work, ranks = self.evaluation, np.arange(1, (max_rank or len(self.gallery)) + 1)
         table = pd.DataFrame({"rank": ranks, "rate": np.nan, "chance": np.nan})
         if not work.mated.any():
             return table.assign(low=np.nan, high=np.nan) if resamples else table
@@ -132,7 +168,7 @@ class Scores:
 
     def roc(self, resamples: int = 0, *, seed: int = 0) -> pd.DataFrame:
         """Rows of far, tar (and low, high): the best TAR within each FAR, log-spaced from one false accept to all."""
-        far, tar, low, high = self._trade_off("TAR@FAR=", self._evaluation.non_mates.sum(), resamples, seed)
+        far, tar, low, high = self._trade_off("TAR@FAR=", self.evaluation.non_mates.sum(), resamples, seed)
         return pd.DataFrame({"far": far, "tar": tar} | ({"low": low, "high": high} if resamples else {}))
 
     def open_set(self, resamples: int = 0, *, seed: int = 0) -> pd.DataFrame:
@@ -141,26 +177,19 @@ class Scores:
         FPIR is the share of unmated probes whose top score is accepted. FNIR is the share of mated probes whose mate
         is rejected or not at rank 1.
         """
-        fpir, hit, low, high = self._trade_off(OPEN_SET, self._evaluation.strangers.sum(), resamples, seed)
+        fpir, hit, low, high = self._trade_off(OPEN_SET, self.evaluation.strangers.sum(), resamples, seed)
         return pd.DataFrame({"fpir": fpir, "fnir": 1 - hit} | ({"low": 1 - high, "high": 1 - low} if resamples else {}))
 
     def at_threshold(self, t: float) -> dict[str, float]:
         """FAR, TAR, FPIR and FNIR when scores of `t` or more are accepted. A rate of nothing is NaN."""
         if np.isnan(t):
             raise InputError("The threshold is NaN")
-        work = self._evaluation
-        least = np.maximum(np.float32(t), np.finfo(np.float32).min)  # rounded as the scores were
-        counts = {
-            "FAR": (sum(np.count_nonzero(b >= least) for _, b in work.non_mated_blocks()), work.non_mates.sum()),
-            "TAR": ((work.searches["mated"] >= least).sum(), work.mates.sum()),
-            "FPIR": ((work.searches["top"][work.strangers] >= least).sum(), work.strangers.sum()),
-            "FNIR": ((work.named < least).sum(), work.mated.sum()),
-        }
-        return {name: float(count / total) if total else np.nan for name, (count, total) in counts.items()}
+        work = self.evaluation
+        return {rate: work.share(*work.decisions(rate, t)).item() for rate in ("FAR", "TAR", "FPIR", "FNIR")}
 
     def counts(self) -> dict[str, int | str]:
         """Sizes. Each probe is mated, unmated or ignored (a rule removed all its mates); failed cuts across these."""
-        work = self._evaluation
+        work = self.evaluation
         enrolled = text(self.gallery["identity"])[~flag(self.gallery, "distractor")]
         return {
             "probes": len(self.probes),
@@ -179,7 +208,7 @@ class Scores:
 
         The rules are spent in the result: a probe that they left without a mate has `mates_ignored` set.
         """
-        work, identity, distractor = self._evaluation, text(self.gallery["identity"]), flag(self.gallery, "distractor")
+        work, identity, distractor = self.evaluation, text(self.gallery["identity"]), flag(self.gallery, "distractor")
         group = pd.factorize(np.where(distractor, -1 - np.arange(len(identity)), pd.factorize(identity)[0]))[0]
         order = np.argsort(group, kind="stable")
         starts = group[order].searchsorted(np.arange(group.max() + 1))
@@ -201,16 +230,23 @@ class Scores:
         return Scores(np.where(np.isinf(matrix), np.nan, matrix), probes, gallery)
 
     def select(self, probe_mask: ArrayLike) -> "Scores":
-        """The probes where the mask is true, against the whole gallery."""
+        """The probes where the mask is true, against the whole gallery.
+
+        Selections are remembered, so that tables, comparisons and figures share each group's passes.
+        """
         mask = np.asarray(probe_mask)
         if mask.dtype != bool or mask.shape != (len(self.probes),):
             raise InputError(f"The mask must be true or false for each of the {len(self.probes):,} probes")
-        rows = np.flatnonzero(mask)
-        return self._of(self._source.take(rows), self.probes.iloc[rows], self.gallery, self.exclude, self.require)
+        if mask.all():
+            return self
+        if (key := mask.tobytes()) not in self._selections:
+            rows = np.flatnonzero(mask)
+            self._selections[key] = self.replace(source=self.source.take(rows), probes=self.probes.iloc[rows])
+        return self._selections[key]
 
     def save(self, path: str | Path) -> None:
         """Write an .npz file for `read_scores`, with the vectors or the matrix, whichever is smaller."""
-        source = self._source
+        source = self.source
         pairs = len(self.probes) * len(self.gallery)
         if isinstance(source, Products) and source.probes.size + source.gallery.size < pairs:
             arrays = {"probe_vectors": source.probes, "gallery_vectors": source.gallery}
@@ -223,30 +259,17 @@ class Scores:
         return f"Scores({sizes}, exclude={self.exclude}, require={self.require})"
 
     def _set(self, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, require: Rule) -> None:
-        self.probes, self.gallery = checked(probes, "probe"), checked(gallery, "gallery")
+        self._probes, self._gallery = checked(probes, "probe"), checked(gallery, "gallery")
         self.exclude, self.require = rule_names(exclude), rule_names(require)
-        pairs = find_pairs(self.probes, self.gallery, self.exclude, self.require)
-        self._source, self._evaluation = source, Evaluation(source, self.probes, self.gallery, pairs)
-        self._groups: dict[bytes, Scores] = {}
-
-    @classmethod
-    def _of(cls, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, require: Rule) -> "Scores":
-        """From scores that are known to be sound. They may have no mates, as a selection of probes can."""
-        scores = cls.__new__(cls)
-        scores._set(source, probes, gallery, exclude, require)
-        return scores
-
-    def _group(self, mask: np.ndarray) -> "Scores":
-        """`select`, remembered, so that summaries, comparisons and claims share each group's passes."""
-        if mask.all():
-            return self
-        if (key := mask.tobytes()) not in self._groups:
-            self._groups[key] = self.select(mask)
-        return self._groups[key]
+        pairs = find_pairs(self._probes, self._gallery, self.exclude, self.require)
+        if source.shape != (len(probes), len(gallery)):
+            raise InputError(f"The matrix is {source.shape}, but probes x gallery is {(len(probes), len(gallery))}")
+        self.source, self.evaluation = source, Evaluation(source, self._probes, self._gallery, pairs)
+        self._selections: dict[bytes, Scores] = {}
 
     def _trade_off(self, kind: str, negatives: int, resamples: int, seed: int) -> np.ndarray:
         """False rates, true rates, and the lower and upper ends of the latter's band: (4, points)."""
-        work = self._evaluation
+        work = self.evaluation
         if not negatives or not work.mated.any():
             return np.empty((4, 0))
         decades = [10.0**-power for power in range(1, len(str(negatives)))]

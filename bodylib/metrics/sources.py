@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,20 @@ IN_CACHE = 1 / 6  # the size of block for light work, which would otherwise wait
 Blocks = Iterator[tuple[slice, np.ndarray]]  # rows of the matrix, and a writable float32 copy of them
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(NamedTuple):
     """Some rows of a matrix, which selections share."""
 
     matrix: np.ndarray
     rows: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> "Stored":
+        """All the rows of a float32 matrix."""
+        return cls(matrix, np.arange(len(matrix)))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.rows), *self.matrix.shape[1:]
 
     def blocks(self, size: float = 1) -> Blocks:
         for span in spans(len(self.rows), self.matrix.shape[1], size):
@@ -26,18 +34,21 @@ class Stored:
     def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> "Stored":
         if columns is None:
             return Stored(self.matrix, self.rows[rows])
-        return Stored(self.matrix[np.ix_(self.rows[rows], columns)], np.arange(len(rows)))
+        return Stored.of(self.matrix[np.ix_(self.rows[rows], columns)])
 
     def whole(self) -> np.ndarray:
         return self.matrix if np.array_equal(self.rows, np.arange(len(self.matrix))) else self.matrix[self.rows]
 
 
-@dataclass(frozen=True)
-class Products:
+class Products(NamedTuple):
     """Dot products of float32 vectors, shaped (probes, d) and (gallery, d)."""
 
     probes: np.ndarray
     gallery: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.probes), len(self.gallery)
 
     def blocks(self, size: float = 1) -> Blocks:
         # A float32 sum depends on where a vector sits in its block, which would break ties between equal vectors.
@@ -53,7 +64,7 @@ class Products:
         return Products(self.probes[rows], self.gallery if columns is None else self.gallery[columns])
 
     def whole(self) -> np.ndarray:
-        matrix = np.empty((len(self.probes), len(self.gallery)), dtype=np.float32)
+        matrix = np.empty(self.shape, dtype=np.float32)
         for span, block in self.blocks():
             matrix[span] = block
         return matrix

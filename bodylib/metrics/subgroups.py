@@ -5,7 +5,7 @@ import pandas as pd
 
 from bodylib.metrics.bootstrap import draw, interval
 from bodylib.metrics.columns import groups
-from bodylib.metrics.decisions import accepted, accepted_pairs, share
+from bodylib.metrics.evaluation import accepted
 from bodylib.metrics.scores import Scores
 
 COLUMNS = ["group", "metric", "value", "low", "high", "difference", "difference low", "difference high", "people"]
@@ -16,11 +16,12 @@ def errors_by(scores: Scores, by: str, threshold: float, *, resamples: int) -> p
 
     A difference is from all the other probes, on the same resampled people.
     """
-    work, (true, false) = scores._evaluation, accepted_pairs(scores, threshold)
+    work = scores.evaluation
+    true, mates = work.decisions("TAR", threshold)
     rates = {
-        "FRR": (work.mates - true, work.mates),
-        "FAR": (false, work.non_mates),
-        "rank-1 misses": (work.mated & (work.searches["rank"] > 1), work.mated),
+        "FRR": (mates - true, mates),
+        "FAR": work.decisions("FAR", threshold),
+        "rank-1 misses": (work.mated & (work.searches.rank > 1), work.mated),
     }
     rows = [
         (str(group), metric, *_against(scores, np.array(rate) * mask, np.array(rate) * ~mask, resamples))
@@ -39,7 +40,7 @@ def errors_by_likeness(
     """
     unit = (bodies - bodies.mean()) / bodies.std() / np.sqrt(bodies.shape[1])
     ours, theirs = (unit.loc[side["identity"]].to_numpy() for side in (scores.probes, scores.gallery))
-    matrix = np.vstack([block for _, block in scores._evaluation.non_mated_blocks()])
+    matrix = np.vstack([block for _, block in scores.evaluation.non_mated_blocks()])
     apart, counted = np.linalg.norm(ours[:, None] - theirs, axis=2), matrix > -np.inf
     edges = np.quantile(apart[counted], np.linspace(0, 1, bins + 1))
     place, cases = np.digitize(apart, edges[1:-1]), np.array([accepted(matrix, threshold), counted])
@@ -56,9 +57,9 @@ def errors_by_likeness(
 
 def _against(scores: Scores, own: np.ndarray, rest: np.ndarray, resamples: int) -> tuple[float, ...]:
     """`own` and `rest` are (2, probes): errors, and the cases among which they fall."""
-    work = scores._evaluation
+    work = scores.evaluation
     weights = np.vstack([np.ones(len(work.people)), draw(len(work.people), resamples, 0)])
-    rate, others = (share(work, errors, cases, weights) for errors, cases in (own, rest))
+    rate, others = (work.share(errors, cases, weights) for errors, cases in (own, rest))
     people, other_people = (len(np.unique(work.person[cases > 0])) for _, cases in (own, rest))
     gap = rate - others
     ends = interval(gap[0], gap[1:], min(people, other_people), lowest=-1)

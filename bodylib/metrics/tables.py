@@ -14,7 +14,7 @@ def by_condition(scores: Scores, by: str = "condition") -> dict[str, Scores]:
     """All the probes, then those of each value of the column `by` if there are several."""
     parts, named = groups(scores.probes, by) if by in scores.probes else [], {"all": scores}
     for value, mask in parts if len(parts) > 1 else []:
-        named[unused("unknown" if pd.isna(value) else str(value), named)] = scores._group(mask)
+        named[unused("unknown" if pd.isna(value) else str(value), named)] = scores.select(mask)
     return named
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bodylib.errors import InputError, listing
 from bodylib.metrics import Scores, compare
+from bodylib.metrics.pairs import rule_words
 from bodylib.metrics.tables import by_condition, summarise, unused
 from bodylib.study import records, systems
 from bodylib.study.chapter import Chapter
@@ -88,7 +89,7 @@ def _described(scores: Scores, distances: bool) -> list[str]:
     remarks = [LISTS.format(scores) if scores.probes.empty else SIZES.format_map(scores.counts())]
     if scores.exclude or scores.require:
         remarks.append(f"Rules: {_rules(scores)}.")
-    if scores.value("AUC") < scores._evaluation.chance("AUC"):
+    if scores.value("AUC") < scores.evaluation.chance("AUC"):
         remarks.append("The AUC is under chance: check whether --distances should be given.")
     return [*remarks, "Read as distances."] if distances else remarks
 
@@ -135,8 +136,7 @@ def _compare(report: Chapter, models: dict[str, Scores], by: str, resamples: int
 
 
 def _rules(scores: Scores) -> str:
-    rules = [f"exclude={column}" for column in scores.exclude] + [f"require={column}" for column in scores.require]
-    return " ".join(rules) or "all pairs"
+    return " ".join(rule_words(scores.exclude, scores.require)) or "all pairs"
 
 
 def _file_name(name: str) -> str:

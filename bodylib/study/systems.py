@@ -60,17 +60,18 @@ def read_system(path: Path, *, insist: bool, **options: Any) -> tuple[Scores, li
 
 def matched(models: dict[str, Scores], by: str) -> dict[str, Scores]:
     """The models that have ids, in the first one's order. They share the column `by` if any has it."""
-    named = {name: scores for name, scores in models.items() if "id" in scores.probes and "id" in scores.gallery}
+    named = {name: scores for name, scores in models.items() if scores.has_ids}
     first = next((name for name in named if by in named[name].probes), next(iter(named), ""))
     for name in list(named):
         try:
             named[name], probes = aligned(named[first], named[name]), named[first].probes
         except InputError as error:
             raise InputError(f"{first} and {name} cannot be compared. {error}") from None
-        if by in probes:
-            if (differs := text(named[name].probes.get(by, probes[by])) != text(probes[by])).any():
+        own = named[name].probes
+        if by in probes and not probes[by].equals(own.get(by)):
+            if (differs := text(own.get(by, probes[by])) != text(probes[by])).any():
                 raise InputError(f"{first} and {name} disagree on the {by} of {listing(list(probes['id'][differs]))}.")
-            named[name].probes[by] = probes[by]
+            named[name] = named[name].replace(probes=own.assign(**{by: probes[by]}))
     return named if len(named) > 1 else {}
 
 

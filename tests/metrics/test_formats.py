@@ -250,7 +250,7 @@ def test_z_scores_leave_out_failures_and_need_no_matrix(messy, small_blocks):
         sound, result = ~np.isnan(like.matrix), standardised(scores)
         values = scores.matrix[sound].astype(float)
         np.testing.assert_allclose(result.matrix[sound], (values - values.mean()) / values.std(), atol=1e-5)
-        assert type(result._source) is type(scores._source)
+        assert type(result.source) is type(scores.source)
 
 
 def test_a_condition_named_all_does_not_replace_the_whole():

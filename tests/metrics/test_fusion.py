@@ -23,7 +23,7 @@ def test_the_mean_of_cosines_is_the_cosine_of_the_unit_vectors_joined(messy, sma
     a, b = (Scores.from_embeddings(*vectors, like.probes, like.gallery) for vectors in (first, second))
     joined = [np.hstack([normalize(x), normalize(y)]) for x, y in zip(first, second, strict=True)]
     expected = Scores.from_embeddings(*joined, like.probes, like.gallery)
-    assert isinstance(fuse(a, b)._source, Products)
+    assert isinstance(fuse(a, b).source, Products)
     np.testing.assert_allclose(fuse(a, b).matrix, expected.matrix, atol=2e-7)
     backwards = Scores.from_embeddings(second[0][::-1], second[1][::-1], like.probes[::-1], like.gallery[::-1])
     for other in (b, shuffled(b), backwards):

@@ -66,7 +66,7 @@ def repeated(scores, times):
 def test_a_resample_equals_starting_again_on_the_people_drawn(messy, monkeypatch, levels, thresholds, tolerance):
     monkeypatch.setattr(curves, "THRESHOLDS", thresholds)
     scores = messy(1, levels=levels, probes=600, gallery=100)
-    work = scores._evaluation
+    work = scores.evaluation
     weights = draw(len(work.people), 4, seed=0)
     again = [repeated(scores, row[work.person].astype(int)) for row in weights]
     for metric in (*METRICS[:-1], "FNIR@FPIR=0.05", "CMC"):

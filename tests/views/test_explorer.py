@@ -19,7 +19,7 @@ from bodylib.study import report
 from bodylib.study.evaluate import evaluate
 from bodylib.study.explore import explore
 from bodylib.views.explorer.probe import ranked
-from bodylib.views.explorer.subsets import part, thinned
+from bodylib.views.explorer.subsets import thinned
 
 FULL = shipped("reports") / "full"
 
@@ -81,7 +81,7 @@ def test_a_smaller_gallery_keeps_the_mates_and_is_measured_as_one(size):
         own = (scores.gallery["identity"] == scores.probes["identity"][probe]).to_numpy()
         assert kept[own].all() and kept.sum() == max(size, own.sum() + 1)
         alone = Scores(scores.matrix[mask][:, kept], scores.probes[mask], scores.gallery[kept], exclude=["camera"])
-        found = part(small, mask, size)
+        found = small.select(mask)
         np.testing.assert_allclose(*(one.summary(resamples=0)[["value", "chance"]] for one in (found, alone)))
         assert found.at_threshold(0.2) == pytest.approx(alone.at_threshold(0.2), nan_ok=True)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from bodylib.metrics import Scores, fuse, standardised
 from bodylib.metrics.evaluation import METRICS, parse
 from bodylib.metrics.tables import unused
-from bodylib.views.explorer.subsets import MAX_RANK, masks, part, probe_names, stored, thinned
+from bodylib.views.explorer.subsets import MAX_RANK, masks, probe_names, stored, thinned
 
 QUICK_RESAMPLES = 200
 ROC = METRICS[5:9]
@@ -70,9 +70,9 @@ class Measures:
         return curves, pd.DataFrame(rows)
 
     def draws(self, choice: Choice, final: bool) -> int:
-        return choice.bands * (
-            self.resamples if final or choice.view == "CMC" else min(self.resamples, QUICK_RESAMPLES)
-        )
+        if not choice.bands:
+            return 0
+        return self.resamples if final or choice.view == "CMC" else min(self.resamples, QUICK_RESAMPLES)
 
     def _key(self, name: str, choice: Choice) -> tuple[str, float | None, int | None]:
         smaller = choice.size < len(self.given[name].gallery)
@@ -80,19 +80,18 @@ class Measures:
 
     def _make(self, name: str, weight: float | None, size: int | None) -> Scores:
         if size:
-            return thinned(
-                self._whole(name, weight, None) if name == self.fused else self._stored(name), size, self.seed
-            )
+            whole = self._whole(name, weight, None) if name == self.fused else self._stored(name)
+            return thinned(whole, size, self.seed)
         return self._stored(name) if weight is None else fuse(*map(self._scaled, self.pair), weight=weight)
 
     def _part(self, key: tuple[str, float | None, int | None], by: str, group: str) -> Scores:
-        return part(self._whole(*key), self.masks(key[0], by)[group], key[2])
+        return self._whole(*key).select(self.masks(key[0], by)[group])
 
     def _span(self, name: str) -> tuple[float, float]:
         """The least and greatest score, at any weight."""
         ends = []
         for scores in map(self._scaled, self.pair) if name == self.fused else [self._stored(name)]:
-            work = scores._evaluation
+            work = scores.evaluation
             failures = work.failed.any() or work.failed_entries.any()
             sound = scores.matrix[np.ix_(~work.failed, ~work.failed_entries)] if failures else scores.matrix
             ends += [float(sound.min()), float(sound.max())]
@@ -100,11 +99,11 @@ class Measures:
 
     def _measure(self, key: tuple, view: str, last: int, draws: int, final: bool) -> tuple[pd.DataFrame, list, dict]:
         scores, (name, _, size) = self._part(*key), key[0]
-        work = scores._evaluation
+        work = scores.evaluation
         if view == "histograms":
             edges = np.histogram_bin_edges([], 60, self.span(name))
             others = sum(np.histogram(block, 60, self.span(name))[0] for _, block in work.non_mated_blocks())
-            mated = np.histogram(work.searches["mated"], 60, self.span(name))[0]
+            mated = np.histogram(work.searches.mated, 60, self.span(name))[0]
             shares = {"mated": mated / max(work.mates.sum(), 1), "non-mated": others / max(work.non_mates.sum(), 1)}
             curve = pd.DataFrame({"score": (edges[1:] + edges[:-1]) / 2} | shares)
         elif view == "CMC":

@@ -35,7 +35,7 @@ class Portraits:
 
 def ranked(scores: Scores, probe: int) -> list[tuple[int, int, float, bool]]:
     """Rank, entry, score and whether it is a mate, for the first few entries and the first mate. Ties go against it."""
-    work, row = scores._evaluation, scores.matrix[probe]
+    work, row = scores.evaluation, scores.matrix[probe]
     own, usable = work.pairs.probe == probe, np.isfinite(row) & ~work.failed_entries & ~work.failed[probe]
     usable[work.pairs.entry[own & ~work.pairs.kept]] = False
     mate = np.isin(np.arange(len(row)), work.pairs.entry[own])

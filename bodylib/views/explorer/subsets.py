@@ -24,28 +24,30 @@ def probe_names(probes: pd.DataFrame) -> pd.Index:
     return pd.Index(text(probes["id"]) if "id" in probes else rows)
 
 
-def stored(scores: Scores, matrix: np.ndarray | None = None) -> Scores:
-    """The scores as a matrix, so that vectors are multiplied once; or this matrix in their place.
+def stored(scores: Scores) -> Scores:
+    """The scores as a matrix, so that vectors are multiplied once.
 
     Only the columns that metrics read are kept, which makes every later selection and fusion quicker.
     """
-    source = Stored(scores._source.whole() if matrix is None else matrix, np.arange(len(scores.probes)))
     read = list({"identity", "distractor", "failed", "mates_ignored", *scores.exclude, *scores.require})
-    return Scores._of(source, scores.probes.filter(read), scores.gallery.filter(read), scores.exclude, scores.require)
+    probes, gallery = scores.probes.filter(read), scores.gallery.filter(read)
+    return scores.replace(source=Stored.of(scores.source.whole()), probes=probes, gallery=gallery)
 
 
 def thinned(scores: Scores, size: int, seed: int) -> Scores:
     """Each probe against its own person's entries, and a seeded draw of non-mates that brings them to `size`.
 
-    The others score -inf, so measure the result through `part`. A probe's non-mates are a stretch of the shuffled
-    gallery, from a start of its own: a larger size only adds to them, and models with the same tables get the same.
+    The others score -inf, and are `non_mates_dropped`, so that chance and false accepts count only what is left.
+    A probe's non-mates are a stretch of the shuffled gallery, from a start of its own: a larger size only adds to
+    them, and models with the same tables get the same.
     """
-    work, rng, whole = scores._evaluation, np.random.default_rng(seed), scores.matrix
+    work, rng, whole = scores.evaluation, np.random.default_rng(seed), scores.matrix
     order = rng.permutation(np.flatnonzero(~work.failed_entries))
     starts, place = rng.integers(len(order) or 1, size=len(whole)), np.full(whole.shape[1], np.inf, np.float32)
     place[order] = np.arange(len(order))
     own = np.split(work.pairs.entry, work.pairs.probe.searchsorted(np.arange(1, len(whole))))
-    matrix, wanted = np.empty_like(whole), _non_mates(scores, size)
+    room = np.maximum(size - np.bincount(work.pairs.probe, minlength=len(whole)), 1)
+    matrix, wanted = np.empty_like(whole), np.minimum(work.non_mates, room)
     for probe, start in enumerate(starts.tolist()):
         along = place - start
         along += (along < 0) * np.float32(len(order))
@@ -55,17 +57,5 @@ def thinned(scores: Scores, size: int, seed: int) -> Scores:
         np.fmin(whole[probe], along * np.float32(np.inf), out=matrix[probe])
     cells = work.pairs.probe, work.pairs.entry
     matrix[cells] = whole[cells]
-    return stored(scores, matrix)
-
-
-def part(scores: Scores, mask: np.ndarray, size: int | None) -> Scores:
-    """Some probes' scores. If they were `thinned` to a size, chance and false accepts count only what is left."""
-    chosen = scores._group(mask)
-    if size:
-        chosen._evaluation.non_mates = _non_mates(chosen, size)
-    return chosen
-
-
-def _non_mates(scores: Scores, size: int) -> np.ndarray:
-    work = scores._evaluation
-    return np.minimum(work.non_mates, np.maximum(size - np.bincount(work.pairs.probe, minlength=len(work.person)), 1))
+    probes = scores.probes.assign(non_mates_dropped=work.non_mates - wanted)
+    return scores.replace(source=Stored.of(matrix), probes=probes)
