@@ -17,7 +17,8 @@ MAY_IMPORT = {
     "study": {"study", "views", "metrics", "training", "models", "data", "cohort"},
     "views": {"views", "metrics"},
     "training": {"training", "models", "data"},
-    **{part: {part} for part in ("metrics", "models", "data", "cohort")},
+    **{part: {part} for part in ("models", "data")},
+    **{part: {part, "data"} for part in ("metrics", "cohort")},  # for the names of the conditions
 }
 
 

@@ -8,14 +8,10 @@ from PIL import Image
 from scipy import ndimage
 
 from bodylib.cohort.scenes import clouds
+from bodylib.data.conditions import CLOSE, FAR, MIDDLE, UAV
 
 # Metres from the camera in each condition.
-DISTANCES = {
-    "close range": (4, 6, 10, 20, 50),
-    "UAV": (30, 45, 60),
-    "100-300 m": (100, 200, 270, 300),
-    "370-600 m": (370, 400, 490, 500, 600),
-}
+DISTANCES = {CLOSE: (4, 6, 10, 20, 50), UAV: (30, 45, 60), MIDDLE: (100, 200, 270, 300), FAR: (370, 400, 490, 500, 600)}
 FOCAL_PIXELS = {"ground": 20_000, "uav": 3_000}  # focal length over pixel pitch, at full zoom
 AIRLIGHT = np.array([0.72, 0.75, 0.79], np.float32)
 
@@ -43,7 +39,7 @@ def distance_table() -> pd.DataFrame:
     rows = []
     for condition, distances in DISTANCES.items():
         for distance in distances:
-            o = optics_at(distance, "uav" if condition == "UAV" else "ground")
+            o = optics_at(distance, "uav" if condition == UAV else "ground")
             rows.append((condition, distance, round(1.7 / o.pixel), 1000 * o.blur, o.transmission, 255 * o.noise))
     columns = ["condition", "distance_m", "pixels_on_target", "blur_mm", "transmission", "noise_levels"]
     return pd.DataFrame(rows, columns=columns).round(2)

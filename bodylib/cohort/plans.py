@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from bodylib.cohort.gait import Gait, draw_gait
 from bodylib.cohort.optics import DISTANCES
 from bodylib.cohort.streams import stream
+from bodylib.data.conditions import CLOSE, CONDITIONS, UAV
 
-CONDITIONS = CLOSE, UAV, MIDDLE, FAR = tuple(DISTANCES)
 TRAIN_OUTFITS = 6
 FRAME_STEP = 6
 

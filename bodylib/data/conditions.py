@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-# The words paper's four, and bins for the distances that it has no name for.
-ORDER = ["close range", "UAV", "100-300 m", "300-370 m", "370-600 m", "over 600 m"]
+CONDITIONS = CLOSE, UAV, MIDDLE, FAR = "close range", "UAV", "100-300 m", "370-600 m"
+BETWEEN, BEYOND = "300-370 m", "over 600 m"  # for the distances that those four leave out
+ORDER = [CLOSE, UAV, MIDDLE, BETWEEN, FAR, BEYOND]
 
 
 def conditions(table: pd.DataFrame) -> pd.Categorical | None:
@@ -16,12 +17,12 @@ def conditions(table: pd.DataFrame) -> pd.Categorical | None:
     known = table.reindex(columns=["condition", "platform", "distance_m"])
     metres = known["distance_m"]
     rules = {
-        "UAV": known["platform"] == "uav",
-        "close range": metres < 100,
-        "100-300 m": metres <= 300,
-        "300-370 m": metres < 370,
-        "370-600 m": metres <= 600,
-        "over 600 m": metres > 600,
+        UAV: known["platform"] == "uav",
+        CLOSE: metres < 100,
+        MIDDLE: metres <= 300,
+        BETWEEN: metres < 370,
+        FAR: metres <= 600,
+        BEYOND: metres > 600,
     }
     derived = np.select(list(rules.values()), list(rules), default="unknown")
     given = known["condition"].astype(object)

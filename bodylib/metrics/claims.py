@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bodylib.data.conditions import CLOSE, CONDITIONS, FAR, MIDDLE, UAV
 from bodylib.metrics.bootstrap import draw, interval
 from bodylib.metrics.columns import text
 from bodylib.metrics.fusion import aligned
 from bodylib.metrics.scores import Scores
 
-ALL, CLOSE, UAV, MIDDLE, FAR = "all", "close range", "UAV", "100-300 m", "370-600 m"
+ALL = "all"
 SINGLES, MODELS = ("LCRIM", "NLCRIM"), ("LCRIM", "NLCRIM", "fused")
 ERROR_RATE = 0.05  # of any wrong interval among all the comparisons
 STATEMENTS = {
@@ -88,7 +89,7 @@ def judge_claims(
     """
     models = {"LCRIM": lcrim, "NLCRIM": aligned(lcrim, nlcrim), "fused": aligned(lcrim, fused)}
     labels = text(lcrim.probes["condition"]) if "condition" in lcrim.probes else np.full(len(lcrim.probes), "")
-    masks = {ALL: np.ones(len(labels), dtype=bool)} | {c: labels == c for c in (CLOSE, UAV, MIDDLE, FAR)}
+    masks = {ALL: np.ones(len(labels), dtype=bool)} | {c: labels == c for c in CONDITIONS}
     work = {(m, c): models[m].select(mask).evaluation for m in MODELS for c, mask in masks.items() if mask.any()}
 
     def terms(part: Part) -> list[tuple[str, str, str]]:

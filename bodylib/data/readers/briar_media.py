@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bodylib.data.conditions import conditions
+from bodylib.data.conditions import CLOSE, conditions
 from bodylib.data.readers.tree import PICTURES, LayoutError, files, left_out
 from bodylib.data.splits import shuffled
 from bodylib.data.video import VIDEOS, is_video
@@ -68,7 +68,7 @@ def _media(root: Path) -> pd.DataFrame:
         outfit=key.extract(r"_(SET\d)_[^/]*$")[0].str.lower(),
         distance_m=key.extract(r"/(\d+)M/")[0].astype(float),
         platform=uav.map({True: "uav", False: "ground"}),
-        condition=(key.contains("/CONTROLLED/|/CLOSE_RANGE/") & ~uav).map({True: "close range"}),
+        condition=(key.contains("/CONTROLLED/|/CLOSE_RANGE/") & ~uav).map({True: CLOSE}),
         distractor=above.contains(r"/BTS\d.*/DISTRACTORS/"),
         boxes=[sidecars.get(f"{s}_wb_face_tracks.xml", sidecars.get(f"{s}_wb_face_detections.xml")) for s in stems],
     )
