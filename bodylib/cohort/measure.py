@@ -29,11 +29,7 @@ def measure(body: Body, mesh: Mesh) -> dict[str, float]:
     stature, bmi = float(body.vertices[:, 2].max()), body_mass_index(body.vertices, mesh)
     shoulders = 2 * body.vertices[np.linalg.norm(typical - landmarks[SHOULDER], axis=1) < 0.06, 0].max()
     chest, waist, hips = around_trunk(0.67), around_trunk(0.3), around_trunk(-0.05)
-    arm, leg, torso = (
-        around_limb(SHOULDER, ELBOW, 0.55),
-        body.joints[HIP, 2],
-        body.joints[NECK, 2] - body.joints[HIP, 2],
-    )
+    arm, leg = around_limb(SHOULDER, ELBOW, 0.55), body.joints[HIP, 2]
     return {
         "stature": stature,
         "mass": bmi * stature**2,
@@ -47,7 +43,7 @@ def measure(body: Body, mesh: Mesh) -> dict[str, float]:
         "calf_girth": around_limb(KNEE, ANKLE, 0.3),
         "arm_length": length(SHOULDER, ELBOW, WRIST),
         "leg_length": leg,
-        "torso_length": torso,
+        "torso_length": body.joints[NECK, 2] - leg,
         "leg_to_stature": leg / stature,
         "waist_to_hip": waist / hips,
         "chest_to_waist": chest / waist,

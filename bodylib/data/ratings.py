@@ -61,8 +61,8 @@ def read_ratings(
 
 def average_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
     """People (sorted) x words: the mean over raters of each rater's mean answer, NaN where nobody rated."""
-    by_rater = ratings.groupby(["identity", "word", "rater"], observed=True)["rating"].mean()
-    means = by_rater.groupby(["identity", "word"], observed=True).mean()
+    by_rater = ratings.groupby(["identity", "word", "rater"])["rating"].mean()
+    means = by_rater.groupby(["identity", "word"]).mean()
     return means.unstack("word").reindex(columns=list(ratings["word"].unique()))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError, listing
+from bodylib.metrics.bootstrap import draw
 
 TARGET_RELIABILITY = 0.8
 FEWEST_PEOPLE = 5  # for an interval
@@ -29,8 +30,8 @@ def agreement(ratings: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) ->
     answers = _answers(ratings)
     words = list(ratings["word"].unique())
     # Centred, so that a constant word is exactly 0 and sums of squares lose no digits.
-    centred = answers - answers.groupby("word", observed=True).transform("median")
-    cells = centred.groupby(["identity", "word"], observed=True)
+    centred = answers - answers.groupby("word").transform("median")
+    cells = centred.groupby(["identity", "word"])
     counts, means, variances = (
         table.unstack("word").reindex(columns=words) for table in (cells.count(), cells.mean(), cells.var(ddof=0))
     )
@@ -72,18 +73,16 @@ def rater_outliers(ratings: pd.DataFrame) -> pd.DataFrame:
     the rater's own standard error, whichever is larger.
     """
     answers = _answers(ratings)
-    cells = answers.groupby(["identity", "word"], observed=True)
+    cells = answers.groupby(["identity", "word"])
     others = (cells.transform("sum") - answers) / (cells.transform("count") - 1).replace(0, np.nan)
-    centre = answers.groupby("word", observed=True).transform("mean")
+    centre = answers.groupby("word").transform("mean")
     pairs = pd.DataFrame({"own": answers - centre, "others": others - centre}).dropna()
 
-    by_rater = answers.reset_index().groupby("rater", observed=True)
+    by_rater = answers.reset_index().groupby("rater")
     constant = by_rater["rating"].nunique() == 1
-    offsets = (answers - others).groupby("rater", observed=True)
+    offsets = (answers - others).groupby("rater")
     count, bias = offsets.count(), offsets.mean()
-    correlations = {
-        rater: _correlation(own["own"], own["others"]) for rater, own in pairs.groupby("rater", observed=True)
-    }
+    correlations = {rater: _correlation(own["own"], own["others"]) for rater, own in pairs.groupby("rater")}
     correlation = pd.Series(correlations, dtype=float).reindex(bias.index).mask(constant)
 
     judged = count >= FEWEST_ANSWERS
@@ -92,10 +91,8 @@ def rater_outliers(ratings: pd.DataFrame) -> pd.DataFrame:
         fisher = np.arctanh(correlation.clip(-0.999, 0.999))
         outlying |= _deviations(bias.where(judged), offsets.sem()).abs() > OUTLYING_DEVIATIONS
         outlying |= _deviations(fisher.where(judged), (count.where(judged) - 3) ** -0.5) < -OUTLYING_DEVIATIONS
-    people = by_rater["identity"].nunique()
-    return pd.DataFrame(
-        {"people": people, "bias": bias, "correlation": correlation, "outlying": outlying}
-    ).reset_index()
+    columns = {"people": by_rater["identity"].nunique(), "bias": bias, "correlation": correlation, "outlying": outlying}
+    return pd.DataFrame(columns).reset_index()
 
 
 def word_components(means: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
@@ -147,7 +144,7 @@ def word_accuracy(
 
 
 def _answers(ratings: pd.DataFrame) -> pd.Series:
-    return ratings.groupby(["identity", "word", "rater"], observed=True)["rating"].mean().dropna()
+    return ratings.groupby(["identity", "word", "rater"])["rating"].mean().dropna()
 
 
 def _icc(totals: np.ndarray) -> np.ndarray:
@@ -179,12 +176,9 @@ def _bootstrap(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Value, low and high of a `statistic` of the column totals of people x words `terms`; `people` is per word."""
     stack = np.nan_to_num(np.stack([term.to_numpy(float) for term in terms]))
-    size = stack.shape[1]
-    rng = np.random.default_rng(seed)
-    weights = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(resamples))
     with np.errstate(divide="ignore", invalid="ignore"):
         value = statistic(stack.sum(axis=1))
-        draws = np.array([statistic(weight.astype(float) @ stack) for weight in weights])
+        draws = np.array([statistic(weights @ stack) for weights in draw(stack.shape[1], resamples, seed)])
     bounds = pd.DataFrame(draws.reshape(resamples, value.size)).quantile([0.025, 0.975]).to_numpy(float)
     low, high = np.where((people >= FEWEST_PEOPLE) & ~np.isnan(value), bounds.reshape(2, *value.shape), np.nan)
     return value, low, high

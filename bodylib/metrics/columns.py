@@ -11,11 +11,16 @@ from bodylib.errors import InputError, listing
 from bodylib.tables import truth
 
 
+def spelled(value: Any) -> str:
+    """A value as text. 1, 1.0 and "1" become equal, as do two spellings of é; "007" and "7" do not."""
+    whole = isinstance(value, float | np.floating) and value.is_integer()
+    return normalize("NFC", str(int(value) if whole else value))
+
+
 def text(column: pd.Series) -> np.ndarray:
-    """Values as text, "" where missing. 1, 1.0 and "1" become equal, as do two spellings of é; "007" and "7" do not."""
+    """Each value as it is `spelled`, and "" where missing."""
     codes, values = pd.factorize(column)
-    words = [str(int(v) if isinstance(v, float | np.floating) and v.is_integer() else v) for v in values.tolist()]
-    return np.array([normalize("NFC", word) for word in (*words, "")])[codes]
+    return np.array([*map(spelled, values.tolist()), ""])[codes]
 
 
 def flag(table: pd.DataFrame, column: str) -> np.ndarray:

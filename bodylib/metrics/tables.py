@@ -1,21 +1,28 @@
 """Several models' results in one table, overall and by condition."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import count
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bodylib.metrics.columns import groups
 from bodylib.metrics.scores import Scores
 
 
+def masks(probes: pd.DataFrame, by: str, label: Callable[[Any], str] = str) -> dict[str, np.ndarray]:
+    """All the probes, then those of each value of the column `by` if they have it, under the value's `label`."""
+    named = {"all": np.ones(len(probes), bool)}
+    for value, mask in groups(probes, by) if by in probes else []:
+        named[unused("unknown" if pd.isna(value) else label(value), named)] = mask
+    return named
+
+
 def by_condition(scores: Scores, by: str = "condition") -> dict[str, Scores]:
     """All the probes, then those of each value of the column `by` if there are several."""
-    parts, named = groups(scores.probes, by) if by in scores.probes else [], {"all": scores}
-    for value, mask in parts if len(parts) > 1 else []:
-        named[unused("unknown" if pd.isna(value) else str(value), named)] = scores.select(mask)
-    return named
+    named = masks(scores.probes, by)
+    return {name: scores.select(mask) for name, mask in named.items()} if len(named) > 2 else {"all": scores}
 
 
 def unused(name: str, taken: Collection[str]) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from bodylib.data.readers.people import SPLITS, by_split
 from bodylib.data.readers.tree import LayoutError, find, left_out, named, search
 from bodylib.errors import InputError
+from bodylib.tables import read_text
 
 TRACKLETS = ["path", "identity", "split", "outfit", "camera", "clip", "frame"]
 MANY_FRAMES = 2_000_000
@@ -56,7 +57,7 @@ def mevid(root: Path, *, step: int = 0) -> pd.DataFrame:
         raise InputError(f"step is 1 or more, not {step}.")
     parts = "train", "test"
     lists = find(root, [*(f"{p}_name.txt" for p in parts), *(f"track_{p}_info.txt" for p in parts), "query_IDX.txt"])
-    names = [_text(file).split() for file in lists[:2]]
+    names = [read_text(file).split() for file in lists[:2]]
     if not step and (step := 6 if sum(map(len, names)) > MANY_FRAMES else 1) > 1:
         warnings.warn("Listing every 6th frame, as templates use no others. For all, set step to 1.", stacklevel=3)
     number = r"(-?\d+(?:\.\d*)?(?:e\+?\d\d?)?)"
@@ -84,17 +85,10 @@ def mevid(root: Path, *, step: int = 0) -> pd.DataFrame:
     return table
 
 
-def _text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"Cannot read {file} as UTF-8 text: {error}.") from error
-
-
 def _rows(file: Path, pattern: str, expected: str) -> list[tuple[str, tuple[str, ...]]]:
     """Where each line that is not blank stands, and its groups."""
     rows = []
-    for line, text in enumerate(_text(file).splitlines(), 1):
+    for line, text in enumerate(read_text(file).splitlines(), 1):
         if found := re.fullmatch(pattern, text.strip()):
             rows.append((f"{file}, row {line}", found.groups()))
         elif text.strip():

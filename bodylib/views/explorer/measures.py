@@ -9,7 +9,7 @@ import pandas as pd
 from bodylib.metrics import Scores, fuse, standardised
 from bodylib.metrics.evaluation import METRICS, parse
 from bodylib.metrics.tables import unused
-from bodylib.views.explorer.subsets import MAX_RANK, masks, probe_names, stored, thinned
+from bodylib.views.explorer.subsets import MAX_RANK, panel_masks, probe_names, stored, thinned
 
 QUICK_RESAMPLES = 200
 ROC = METRICS[5:9]
@@ -42,7 +42,7 @@ class Measures:
         self.given = models | ({self.fused: models[pair[0]]} if self.fused else {})  # for their tables
         self.largest = max(len(scores.gallery) for scores in models.values())
         self.last_rank = min(self.largest, MAX_RANK)
-        self.masks = cache(lambda name, by: masks(self.given[name].probes, by))
+        self.masks = cache(lambda name, by: panel_masks(self.given[name].probes, by))
         self.names = cache(lambda name: probe_names(self.given[name].probes))
         self._stored = cache(lambda name: stored(models[name]))
         self._scaled = cache(lambda name: self._stored(name) if raw else standardised(self._stored(name)))
@@ -58,7 +58,8 @@ class Measures:
     ) -> tuple[dict[str, dict[str, pd.DataFrame]], pd.DataFrame]:
         """Each group's curve for each model, and the table's rows. If `final`, every metric has its interval."""
         curves: dict[str, dict[str, pd.DataFrame]] = {}
-        view, last, rows = choice.view.replace("DET", "ROC"), max(choice.ranks[1], 20) * (choice.view == "CMC"), []
+        view, rows = choice.view.replace("DET", "ROC"), []
+        last = max(choice.ranks[1], 20) if view == "CMC" else 0
         for group in choice.groups:
             for name in (name for name in choice.models if group in self.masks(name, choice.by)):
                 key = self._key(name, choice), choice.by, group

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bodylib.metrics import Scores
-from bodylib.views.explorer.subsets import MAX_RANK, masks
+from bodylib.views.explorer.subsets import MAX_RANK, panel_masks
 from bodylib.views.theme import colours
 
 
@@ -11,16 +11,11 @@ def page_curves(models: dict[str, Scores], *, by: str | None, resamples: int) ->
     """Each model's colour, and its CMC for all the probes and for each condition, distance and value of `by`."""
     models, panels = {name: scores for name, scores in models.items() if len(scores.probes)}, dict[tuple, list]()
     for name, scores in models.items():
-        columns = [
-            c
-            for c in (by or "", "condition", "distance_m")
-            if c in scores.probes and c not in ("id", "identity", "name")
-        ]
-        parts = {("", "all"): scores}
-        for column in (column for column in columns if 1 < scores.probes[column].nunique() <= 60):
-            parts |= {
-                (column, key): scores.select(mask) for key, mask in masks(scores.probes, column).items() if key != "all"
-            }
+        probes, parts = scores.probes, {("", "all"): scores}
+        for column in (by or "", "condition", "distance_m"):
+            if column in probes and column not in ("id", "identity", "name") and 1 < probes[column].nunique() <= 60:
+                _, *groups = panel_masks(probes, column).items()
+                parts |= {(column, group): scores.select(mask) for group, mask in groups}
         for key, part in parts.items():
             if (counts := part.counts())["mated"]:
                 curve = part.cmc(resamples, min(MAX_RANK, len(part.gallery))).round(6).to_dict("list")

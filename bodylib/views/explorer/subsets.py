@@ -4,19 +4,17 @@ import numpy as np
 import pandas as pd
 
 from bodylib.metrics import Scores
-from bodylib.metrics.columns import groups, text
+from bodylib.metrics.columns import spelled, text
 from bodylib.metrics.sources import Stored
-from bodylib.metrics.tables import unused
+from bodylib.metrics.tables import masks
 
 MAX_RANK = 200
 
 
-def masks(probes: pd.DataFrame, by: str) -> dict[str, np.ndarray]:
-    """All the probes, then those of each value of the column, if they have it."""
-    named, found = {"all": np.ones(len(probes), bool)}, groups(probes, by) if by in probes else []
-    for value, (_, mask) in zip(text(pd.Series([value for value, _ in found])).tolist(), found, strict=True):
-        named[unused(f"{value} m" if value and by == "distance_m" else value or "unknown", named)] = mask
-    return named
+def panel_masks(probes: pd.DataFrame, by: str) -> dict[str, np.ndarray]:
+    """The probes of each panel, by its title."""
+    unit = " m" if by == "distance_m" else ""
+    return masks(probes, by, lambda value: "unknown" if value == "" else spelled(value) + unit)
 
 
 def probe_names(probes: pd.DataFrame) -> pd.Index:
