@@ -27,7 +27,7 @@ def rerank(
 ) -> Scores:
     """As `Scores.from_embeddings`, but pairs that share neighbours, among the probes too, score higher.
 
-    `neighbours`, `expansion` and `weight` are the paper's k1, k2 and lambda. Equal vectors count as one.
+    `neighbours`, `expansion` and `weight` are the method's k1, k2 and lambda. Equal vectors count as one.
     """
     if not all(isinstance(k, int | np.integer) and 1 <= k <= 200 for k in (neighbours, expansion)):
         raise InputError(f"neighbours and expansion must be whole numbers from 1 to 200, not {neighbours}, {expansion}")

@@ -16,12 +16,13 @@ from bodylib.views.theme import CHANCE, GREY, colours, panels
 Models = Mapping[str, Scores | dict[str, Scores]]  # a panel for each condition, or for each of the named scores
 
 
-def band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str, among: Collection[str] = ()) -> None:
-    """A model's curve and its interval, in the colour that it has `among` the figure's models."""
-    colour = colours(among or [model])[model]
+def band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str, among: Collection[str]) -> None:
+    """A model's curve and its interval, if it has one, in the colour that it has `among` the figure's models."""
+    colour = colours(among)[model]
     label = f" {model}" if model.startswith("_") else model  # which a legend would leave out
     axes.plot(curve[x], curve[y], color=colour, label=label)
-    axes.fill_between(curve[x], curve["low"], curve["high"], color=colour, alpha=0.16, linewidth=0)
+    if "low" in curve:
+        axes.fill_between(curve[x], curve["low"], curve["high"], color=colour, alpha=0.16, linewidth=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
@@ -92,17 +93,12 @@ def open_set_figure(models: dict[str, Scores], title: str, *, resamples: int) ->
     return figure
 
 
-def sweep_figure(sweep: pd.DataFrame, title: str, *, chosen: float) -> Figure:
-    """`sweep` has weight, metric, value, low and high."""
-    return trend_figure(sweep.assign(model="fused"), "weight", "weight of LCRIM", title, chosen=chosen)
-
-
 def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen: float | None = None) -> Figure:
     """A panel a metric and a curve a model, from rows of results. `x` has whole numbers, or a `chosen` one to mark."""
     figure, all_axes = panels(title, sweep["metric"].nunique())
     for axes, (metric, rows) in zip(all_axes, sweep.groupby("metric", sort=False), strict=True):
         for model, curve in rows.groupby("model"):
-            band(axes, curve, x, "value", model)
+            band(axes, curve, x, "value", model, list(sweep["model"].unique()))
         axes.axhline(rows["chance"].iloc[0], **CHANCE)
         axes.set(title=metric, xlabel=label)
         if chosen is None:

@@ -78,10 +78,8 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, am
         if view == "CMC":
             first, last = choice.ranks[0], max(choice.ranks[1], choice.ranks[0] + 1)
             ticks = MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]).tick_values(first, last)
-            axes.set(
-                xticks=[first, *(tick for tick in ticks if first + (last - first) / 10 < tick <= last)],
-                xlim=(first, last),
-            )
+            later = [tick for tick in ticks if first + (last - first) / 10 < tick <= last]
+            axes.set(xticks=[first, *later], xlim=(first, last))
     if view == "histograms":
         drawn = pd.concat(curve for models in curves.values() for curve in models.values())
         for axes in figure.axes:
@@ -90,10 +88,8 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, am
     elif view != "DET":
         axes.set_ylim(0, 1.01)
     axes.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
-    handles, place = (
-        [lines[key] for key in sorted(lines, key=lambda key: key is None)],
-        1 - 0.48 / figure.get_figheight(),
-    )
+    handles = [lines[key] for key in sorted(lines, key=lambda key: key is None)]
+    place = 1 - 0.48 / figure.get_figheight()
     figure.legend(handles=handles, loc="center", bbox_to_anchor=(0.5, place), ncols=len(handles), frameon=False)
     figure.texts[-1].set_text(textwrap.fill(note, 170))
 

@@ -53,7 +53,7 @@ def strip(model: str, scores: Scores, named: Scores, probe: int, portraits: Port
         return f'<div class="{kind}"><b>{escape(heading)}</b>{escape(text(entry["identity"])[0])}{picture}</div>'
 
     cards = [
-        card("gallery", entry, f"#{rank} {'✓' if mate else '·'} {score:.3g}", "mate" * int(mate))
+        card("gallery", entry, f"#{rank} {'✓' if mate else '·'} {score:.3g}", "mate" if mate else "")
         for rank, entry, score, mate in ranked(scores, probe)
     ]
     return f'<div class="strip">{card("probe", probe, model, "probe")}{"".join(cards) or "This probe failed."}</div>'

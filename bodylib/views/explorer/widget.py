@@ -68,7 +68,8 @@ class Explorer(w.VBox):
         self.status, self.table, self.listed, self.gallery = (w.HTML() for _ in range(4))
         side = w.VBox([*list(c.values())[:10], self.status], layout={"flex": "0 0 300px", "overflow": "hidden"})
         top = w.HBox([side, w.VBox([self.picture], layout={"flex": "1 1 0"})])
-        picker = w.HBox([c["list"], c["probe"]] + [c["pictures"]] * bool(portraits), layout={"margin": "14px 0 0"})
+        pictures = [c["pictures"]] if portraits else []
+        picker = w.HBox([c["list"], c["probe"], *pictures], layout={"margin": "14px 0 0"})
         super().__init__([w.HTML(STYLE), top, self.table, picker, self.listed, self.gallery])
         for name in ("explorer", "tex2jax_ignore", "mathjax_ignore"):
             self.add_class(name)
@@ -163,13 +164,11 @@ class Explorer(w.VBox):
         with plt.rc_context({"svg.fonttype": "none"}):  # the browser draws the text, and the pixels
             figure.savefig(svg, format="svg")
         self.picture.value, self.picture.layout.visibility = svg.getvalue(), "visible"
-        reasons = [
-            f"{row.metric} ({row.group}): {row.note}."
-            for row in self.results.dropna(subset="note").itertuples()
-            if row.note
-        ]
+        noted = self.results[self.results["note"].fillna("") != ""]
+        reasons = [f"{row.metric} ({row.group}): {row.note}." for row in noted.itertuples()]
         said = ["% (95% interval). FAR, TAR, FPIR and FNIR are at the threshold.", *dict.fromkeys(reasons), self.remark]
-        said += [f"Only the first {MAX_PANELS} panels are shown."] * (len(self.controls["groups"].value) > MAX_PANELS)
+        if len(self.controls["groups"].value) > MAX_PANELS:
+            said.append(f"Only the first {MAX_PANELS} panels are shown.")
         self.table.value = f"{wide(self.results).to_html(index=False, border=0)}<small>{escape(' '.join(said))}</small>"
 
     def _show_probe(self) -> None:
