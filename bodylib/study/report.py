@@ -101,8 +101,10 @@ def _section(folder: Path, name: str, record: dict[str, Any], results: pd.DataFr
     tables = {caption: pd.DataFrame(**table) for caption, table in record.get("tables", {}).items()}
     if name == FINAL:
         headline = results[(results["notebook"] == FINAL) & results["metric"].isin(HEADLINE)]
-        headline = headline[headline["model"].isin(["LCRIM", "NLCRIM", "fused"])]
-        tables["The test people, % (95% interval from resampling people)"] = metric_table(headline).reset_index()
+        protocol = headline["protocol"].iloc[0]
+        headline = headline[headline["model"].isin(["LCRIM", "NLCRIM", "fused"]) & (headline["protocol"] == protocol)]
+        caption = f"The test people, protocol {protocol}, % (95% interval from resampling people)"
+        tables[caption] = metric_table(headline).reset_index()
         tables[CLAIMS] = read_table(folder / "tables" / "claims.csv", required=["claim"])
     figures = {path: figure["caption"] for path, figure in record["figures"].items() if figure["headline"]}
     return {"title": record["title"], "tables": tables, "figures": figures} if tables or figures else None

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 
+from bodylib.errors import InputError
+
 
 def literal(text: object) -> str:
     """Text that Markdown shows as it is."""
@@ -48,13 +50,20 @@ def percent(value: float, low: float = float("nan"), high: float = float("nan"),
 
 
 def metric_table(results: pd.DataFrame, *, by: str = "condition") -> pd.DataFrame:
-    """Rows of results as a row for each value of `by` and model, then one for chance, and a column a metric."""
+    """Rows of results as a row for each value of `by` and model, then one for chance, and a column a metric.
+
+    Each cell is one row of the results. Where models differ in chance, as on two galleries, each value is given.
+    """
+    if (shared := results.duplicated([by, "model", "metric"])).any():
+        cell = ", ".join(map(str, results.loc[shared.to_numpy(), [by, "model", "metric"]].iloc[0]))
+        raise InputError(f"Several results belong in one cell ({cell}). Select one protocol, or tabulate by protocol.")
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for condition, group in results.groupby(by, sort=False):
         for row in group.itertuples():
             rows.setdefault((condition, row.model), {})[row.metric] = percent(row.value, row.low, row.high)
         if group["chance"].notna().any():
-            rows[condition, "chance"] = {row.metric: percent(row.chance) for row in group.itertuples()}
+            chances = group["chance"].map(percent).groupby(group["metric"].to_numpy())
+            rows[condition, "chance"] = {metric: " / ".join(found.unique()) for metric, found in chances}
     return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=[by, "model"]))
 
 

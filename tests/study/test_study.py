@@ -20,6 +20,7 @@ from bodylib.errors import InputError
 from bodylib.study import runner
 from bodylib.study.cli import main
 from bodylib.study.settings import notebooks
+from bodylib.views.text import percent
 
 SMALL = {"backbone": "test_resnet", "pretrained": False, "height": 32, "width": 16, "resamples": 50, "device": "cpu"}
 SMALL |= {"core_epochs": 2, "transfer_epochs": 3, "transfer_batch": 16, "transfer_other_layers": ["layer3"]}
@@ -189,6 +190,13 @@ def test_an_enrolled_dataset_and_further_protocols_are_reported(lab, tmp_path):
         return results.set_index(["protocol", "model"])["probes"].to_dict()
 
     assert probes("two").items() >= {("both", "fused"): 28, ("drone", "fused"): 14}.items()
+    mine = pd.read_csv(tmp_path / "two/results.csv").query(
+        "model == 'LCRIM' and condition == 'all' and metric == 'AUC'"
+    )
+    cells = {row.protocol: percent(row.value, row.low, row.high) for row in mine.itertuples()}
+    summary = (tmp_path / "two/README.md").read_text(encoding="utf-8")
+    first = next(line for line in summary.partition("protocol both")[2].splitlines() if "| LCRIM |" in line)
+    assert cells["both"] in first and cells["drone"] not in first
     found = probes("known", "06", "07")
     assert found["known", "fused"] == found["enrolled-given", "siamese"] == 96 and ("unseen", "inception") not in found
 
