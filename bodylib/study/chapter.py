@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bodylib.files import replacing
-from bodylib.study import records
+from bodylib.study import folders, records
 from bodylib.study.report import RESULTS, write_report
 from bodylib.tables import write_table
 from bodylib.views.latex import latex_table
@@ -71,19 +71,19 @@ class Chapter:
         if self._results:
             rows = pd.concat(self._results).drop_duplicates(RESULTS[:6], keep="last")  # a cell may be run twice
             write_table(rows.astype({"probes": "Int64", "gallery": "Int64"}), self.write(f"tables/{self.notebook}.csv"))
-        files, run = self.files(), records.read_run(self.folder)
-        records.forget(self.folder, run, self.notebook)
-        records.write_run(self.folder, run)
-        for name, path in files.items():
-            with replacing(self.folder / name) as target:
-                shutil.copyfile(path, target)
-        run["notebooks"][self.notebook] = {
-            "title": self.title,
-            **self.record,
-            "wrote": {name: records.digest(path) for name, path in files.items()},
-            "seconds": round(time.perf_counter() - self._started, 1),
-            **facts,
-            **records.environment(),
-        }
-        records.write_run(self.folder, run)
-        write_report(self.folder)
+        with folders.staged(self.folder, evaluation=self.notebook == records.EVALUATION) as folder:
+            files, run = self.files(), records.read_run(folder)
+            records.forget(folder, run, self.notebook)
+            for name, path in files.items():
+                with replacing(folder / name) as target:
+                    shutil.copyfile(path, target)
+            run["notebooks"][self.notebook] = {
+                "title": self.title,
+                **self.record,
+                "wrote": {name: records.digest(path) for name, path in files.items()},
+                "seconds": round(time.perf_counter() - self._started, 1),
+                **facts,
+                **records.environment(),
+            }
+            records.write_run(folder, run)
+            write_report(folder)

@@ -11,7 +11,7 @@ from bodylib.errors import InputError, listing
 from bodylib.metrics import Scores, compare
 from bodylib.metrics.pairs import rule_words
 from bodylib.metrics.tables import by_condition, summarise, unused
-from bodylib.study import records, systems
+from bodylib.study import folders, records, systems
 from bodylib.study.chapter import Chapter
 from bodylib.study.report import HEADLINE
 from bodylib.tables import write_table
@@ -43,12 +43,12 @@ def evaluate(
     if resamples < 1:
         raise InputError(f"--resamples must be 1 or more, not {resamples}.")
     names, each = systems.model_names(paths), systems.for_each(paths, distances, **options)
-    folder = (out or Path("reports") / _file_name("-".join(["evaluate", *names]))).resolve()
+    folder = (out or folders.default_folder(_file_name("-".join(["evaluate", *names])), paths)).resolve()
     files = {
         name: {key: Path(value).name if key != "distances" else value for key, value in ({"file": path} | own).items()}
         for name, path, own in zip(names, paths, each, strict=True)
     }
-    with records.staged(folder, evaluation=True) as staging:
+    with folders.staged(folder, evaluation=True) as staging:
         if inside := [path for path in paths if path.resolve().is_relative_to(folder)]:
             raise InputError(f"{inside[0]} is in the folder that the report replaces. Choose another with --out.")
         settings = {"files": files, "exclude": exclude, "require": require, "by": by, "insist": insist}
@@ -74,9 +74,7 @@ def evaluate(
             raise InputError(f'{column} has over {MAX_GROUPS} values. Give --by another column, or "" for none.')
         _measure(report, models, column, resamples)
         _compare(report, paired, column, resamples)
-        ours = records.read_run(staging)["notebooks"].get(records.EVALUATION, {}).get("wrote", {})
-        if theirs := [name for name in report.files() if name not in ours and (staging / name).exists()]:
-            raise InputError(f"{folder / theirs[0]} is not the last report's, and would be replaced. Move it.")
+        records.write_run(staging, records.read_run(staging) | {"inputs": folders.stamp(paths)})
         report.finish(subject=f"Scores of {listing(names)}")
     for topic, note in report.record["notes"].items():
         print(f"{topic}: {note}")

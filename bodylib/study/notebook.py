@@ -10,7 +10,7 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from bodylib.errors import InputError
-from bodylib.study import records
+from bodylib.study import folders, records
 from bodylib.study.cache import cache_folder
 from bodylib.study.chapter import Chapter
 from bodylib.study.settings import assigned, checked, declared, notebooks
@@ -31,7 +31,7 @@ class Run(Chapter):
         namespace.update(settings)
         home = Path.cwd().parent if Path(f"{notebook}.ipynb").exists() else Path.cwd()
         folder = Path(settings.pop("run_dir") or home / "reports" / "quick")
-        records.check_writable(folder)
+        folders.check_writable(folder)
         for name in settings.keys() & PATHS:
             given = settings[name]
             settings[name] = [Path(path).name for path in given] if isinstance(given, list) else Path(given).name

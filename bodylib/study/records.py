@@ -6,12 +6,8 @@ import os
 import platform
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from bodylib.errors import InputError
 from bodylib.files import replacing
@@ -42,44 +38,16 @@ def write_run(folder: Path, run: dict[str, Any]) -> None:
         scratch.write_text(json.dumps(ordered, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def check_writable(folder: Path, *, publish: bool = False, evaluation: bool = False) -> None:
-    """A run may take an empty folder or an earlier run's, but neither the user's files nor a published run."""
-    if folder.is_file() or (any(folder.glob("[!.]*")) and not (folder / "run.json").exists()):
-        raise InputError(f"{folder} holds files that are not a run's. Choose another folder.")
-    run = read_run(folder)
-    if any((name == EVALUATION) != evaluation for name in run["notebooks"]):
-        raise InputError(f"{folder} holds {'a study' if evaluation else 'an evaluation'}. Choose another folder.")
-    if run["published"] and not publish:
-        raise InputError(f"{folder} is a published run. Choose another folder, or replace it with --publish.")
+def digests(run: dict[str, Any]) -> dict[str, str | None]:
+    """Each of the run's own files by name, with the hash that it was written with, if that was recorded."""
+    pages = ["index.html", "README.md", "results.csv", "explorer.html", *(f"{name}.html" for name in run["notebooks"])]
+    files = run.get("pages", dict.fromkeys(pages if run["notebooks"] else []))
+    return files | {name: found for record in run["notebooks"].values() for name, found in record["wrote"].items()}
 
 
-@contextmanager
-def staged(folder: Path, *, publish: bool = False, evaluation: bool = False) -> Iterator[Path]:
-    """A copy of a run's folder, which takes its place only when the block has finished."""
-    staging, retired = (folder.with_name(f".{folder.name}.{state}") for state in ("new", "old"))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder.with_name(f".{folder.name}.lock")).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another run is writing {folder}.") from None
-    with lock:
-        if retired.exists() and not folder.exists():  # killed between the two renames below
-            retired.rename(folder)
-        check_writable(folder, publish=publish, evaluation=evaluation)
-        if Path.cwd().is_relative_to(folder):
-            raise InputError(f"{folder} is replaced when the run ends. Run from outside it.")
-        for leftover in (staging, retired):
-            shutil.rmtree(leftover, ignore_errors=True)
-        try:
-            if folder.exists():
-                shutil.copytree(folder, staging, symlinks=True)
-            yield staging
-            if folder.exists():
-                folder.rename(retired)
-            staging.rename(folder)
-            shutil.rmtree(retired, ignore_errors=True)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+def own_files(folder: Path, run: dict[str, Any]) -> dict[str, Path]:
+    """Where each of them lies. A record may have come from elsewhere, so names that lead outside are passed over."""
+    return {name: folder / name for name in digests(run) if not Path(name).anchor and ".." not in Path(name).parts}
 
 
 def forget(folder: Path, run: dict[str, Any], notebook: str) -> None:

@@ -66,6 +66,9 @@ def write_report(folder: Path) -> None:
     facts["explorer"] = _write_explorer(folder, run, evaluation["subject"] if evaluation else data, settings)
     _render("index.html", folder / "index.html", **facts)
     _render("summary.md", folder / "README.md", **facts)
+    pages = ["index.html", "README.md", "results.csv", "explorer.html", *(f"{name}.html" for name in run["notebooks"])]
+    run["pages"] = {name: records.digest(folder / name) for name in pages if (folder / name).exists()}
+    records.write_run(folder, run)
 
 
 def score_files(folder: Path, run: dict[str, Any]) -> dict[str, Path]:

@@ -11,7 +11,7 @@ from traitlets.config import Config
 
 from bodylib import workers
 from bodylib.errors import InputError, listing
-from bodylib.study import records
+from bodylib.study import folders, records
 from bodylib.study.notebook import PATHS
 from bodylib.study.report import write_page, write_report
 from bodylib.study.settings import checked, declared, notebooks, read_profile
@@ -43,11 +43,13 @@ def run_study(
     if fixed := overrides.keys() & {"run_dir", "profile"}:
         raise InputError(f"Use --out and --profile, not -p {listing(sorted(fixed))}.")
     chosen = read_profile(profile or "quick") | overrides
-    folder = (out or _default_folder(chosen, publish)).resolve()
+    data = chosen.get("data", [])
+    name = "-".join([*(Path(path).stem for path in data), chosen["profile"]])
+    folder = (out or folders.default_folder(name, data, publish=publish)).resolve()
 
-    with records.staged(folder, publish=publish) as staging:
+    with folders.staged(folder, publish=publish) as staging:
         run = records.read_run(staging)
-        run["published"] = False
+        run |= {"published": False} | ({"inputs": folders.stamp(data)} if data or not wanted else {})
         earlier = {name: record["parameters"] for name, record in run["notebooks"].items()}
         if not wanted:
             wanted, earlier = set(notebooks()), {}
@@ -80,12 +82,6 @@ def _find(name: str) -> str:
     raise InputError(f"There is no notebook {name!r}. There are: {listing(list(notebooks()))}.")
 
 
-def _default_folder(settings: dict[str, Any], publish: bool) -> Path:
-    name = "-".join([*(Path(path).stem for path in settings.get("data", [])), settings["profile"]])
-    folder = Path("reports") / name
-    return folder.with_name(f"{name}-local") if records.read_run(folder)["published"] and not publish else folder
-
-
 def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: dict[str, Any]) -> None:
     if lost := [name for name in PATHS if last_time.get(name) and not settings.get(name)]:
         flags = listing([f"--{name.replace('_', '-')}" for name in lost])
@@ -110,7 +106,7 @@ def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: 
         )
     except papermill.PapermillExecutionError as error:
         if error.ename == "InputError":
-            raise InputError(error.evalue.replace(str(staging), staging.name[1:].removesuffix(".new"))) from None
+            raise InputError(error.evalue.replace(str(staging), staging.parent.name)) from None
         raise NotebookError(f"{notebook} failed.{error}") from None
     run = records.read_run(staging)
     if notebook not in run["notebooks"]:

@@ -11,7 +11,7 @@ import pytest
 
 from bodylib import Scores, compare, read_scores
 from bodylib.errors import InputError
-from bodylib.study import records, systems
+from bodylib.study import folders, records, systems
 from bodylib.study.cli import main
 from bodylib.study.report import RESULTS
 from bodylib.tables import read_table
@@ -130,7 +130,7 @@ def test_only_an_earlier_evaluation_is_replaced():
     evaluate(write("a.csv", -A), "--insist")
     assert "AUC is under chance" in Path("out/index.html").read_text(encoding="utf-8")
     run = records.read_run(Path("out"))
-    for name, change in {"study": {"notebooks": {"00_data": {}}}, "published": {"published": True}}.items():
+    for name, change in {"study": {"notebooks": {"00_data": {"wrote": {}}}}, "published": {"published": True}}.items():
         shutil.copytree("out", name)
         Path(name, "run.json").write_text(json.dumps(run | change))
     write("thesis/b.csv", B)
@@ -139,7 +139,6 @@ def test_only_an_earlier_evaluation_is_replaced():
         ("thesis/b.csv", "study", "holds a study"),
         ("thesis/b.csv", "published", "published run"),
         ("thesis/b.csv", "thesis", "not a run's"),
-        ("thesis/b.csv", "out", "b.npz is not the last report's"),
         ("out/scores/a.npz", "out", "in the folder that the report replaces"),
     ]:
         before = contents(folder)
@@ -147,9 +146,18 @@ def test_only_an_earlier_evaluation_is_replaced():
             evaluate(file, out=folder)
         assert contents(folder) == before
     with pytest.raises(InputError, match="holds an evaluation"):
-        records.check_writable(Path("out"))
+        folders.check_writable(Path("out"))
     evaluate(write("c.csv", C))
     assert {path.name for path in Path("out/scores").iterdir()} == {"b.npz", "c.npz"}
+    evaluate("thesis/b.csv")
+    assert Path("out/scores/b.yours-1.npz").read_text() == "mine"
+
+
+def test_scores_of_the_same_name_from_another_folder_get_their_own_report():
+    for path in (write("one/a.csv", A), write("two/a.csv", B), "one/a.csv"):
+        main(["evaluate", str(path), "--resamples", "2"])
+    assert sorted(path.name for path in Path("reports").iterdir()) == ["evaluate-a", "evaluate-a-2"]
+    assert read_scores("reports/evaluate-a-2/scores/a.npz").value("AUC") == Scores(B, PROBES, GALLERY).value("AUC")
 
 
 def test_names_and_colours_are_distinct():

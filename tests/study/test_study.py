@@ -17,7 +17,7 @@ from PIL import Image
 
 from bodylib import embed_files, load_model, read_scores
 from bodylib.errors import InputError
-from bodylib.study import runner
+from bodylib.study import folders, runner
 from bodylib.study.cli import main
 from bodylib.study.settings import notebooks
 from bodylib.views.text import percent
@@ -85,7 +85,8 @@ def report(first_report, tmp_path):
 
 
 def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return {name: path.read_bytes() for name, path in files.items() if not name.startswith((".", "in-progress"))}
 
 
 def records(folder):
@@ -297,7 +298,7 @@ def test_a_run_never_takes_a_published_folder_or_the_users_own(report, tmp_path,
         assert contents(folder) == before
     monkeypatch.chdir(tmp_path)
     shutil.copytree(report, "reports/full")
-    assert runner._default_folder({"profile": "full"}, publish=False).name == "full-local"
+    assert folders.default_folder("full", []).name == "full-local"
 
 
 def plain(notebook, folder, **settings):
