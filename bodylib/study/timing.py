@@ -1,5 +1,6 @@
 """How long the somatotype networks take over one query."""
 
+import copy
 import timeit
 
 import numpy as np
@@ -19,6 +20,7 @@ def query_times(
     `queries` has one crop (1, height, width, 3) for each network, and `gallery` the Siamese embeddings to search.
     Each task ends with its answer in a NumPy array, so a GPU has finished by then.
     """
+    inception, siamese = (copy.deepcopy(model).to(hardware.device) for model in (inception, siamese))
     query, held = queries["siamese"], hardware.hold(gallery)
 
     def verify() -> np.ndarray:

@@ -24,10 +24,15 @@ def embed_read(
     model: Network, read: Callable[[slice], Iterable[np.ndarray]], count: int, hardware: Hardware, *, layer: str
 ) -> np.ndarray:
     """As `embed`, for `count` crops of which `read` gives any span, in chunks. A worker reads only its own share."""
-    model.to(hardware.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     own, parts = workers.share(count), []
     progress = {"total": own.stop - own.start, "disable": workers.rank() > 0}
-    with torch.no_grad(), hardware.autocast(), tqdm(desc="Embedding", delay=5, leave=False, **progress) as bar:
+    with (
+        hardware.lent(model),
+        torch.no_grad(),
+        hardware.autocast(),
+        tqdm(desc="Embedding", delay=5, leave=False, **progress) as bar,
+    ):
         # A worker with no crop of its own still needs the number of units.
         for crops in read(slice(own.start, max(own.stop, own.start + 1))):
             # A CPU is quickest while a batch's activations fit in its cache.
@@ -41,13 +46,12 @@ def embed_read(
 
 def search(model: Siamese, probes: np.ndarray, gallery: np.ndarray | torch.Tensor, hardware: Hardware) -> np.ndarray:
     """The pairwise network's logits, float32 (probes, gallery), from embeddings: only its last layer runs."""
-    model.to(hardware.device)
     ours, theirs = (torch.as_tensor(vectors, device=hardware.device) for vectors in (probes, gallery))
     logits = torch.empty(len(ours), len(theirs), device=hardware.device)
     # Every pair's differences are held at once, so a CPU takes no more pairs than its cache does.
     down = min(len(ours), 8 if hardware.device == "cpu" else 128)
     across = (2**8 if hardware.device == "cpu" else 2**15) // down
-    with torch.no_grad():
+    with hardware.lent(model), torch.no_grad():
         for left, top in product(range(0, len(theirs), across), range(0, len(ours), down)):
             rows, columns = slice(top, top + down), slice(left, left + across)
             logits[rows, columns] = model.logits(ours[rows], theirs[columns])

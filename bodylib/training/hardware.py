@@ -3,8 +3,10 @@
 import ctypes
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -49,6 +51,19 @@ class Hardware:
     def autocast(self) -> torch.autocast:
         mixed = self.precision != "float32"
         return torch.autocast(torch.device(self.device).type, getattr(torch, self.precision) if mixed else None, mixed)
+
+    @contextmanager
+    def lent(self, model: torch.nn.Module) -> Iterator[None]:
+        """The model on this device, in evaluation mode. Its owner gets it back where it was, and as it was."""
+        modes = {module: module.training for module in model.modules()}
+        home = next(chain(model.parameters(), model.buffers()), torch.empty(0)).device
+        try:
+            model.to(self.device).eval()
+            yield
+        finally:
+            model.to(home)
+            for module, training in modes.items():
+                module.training = training
 
     def pictures(self, crops: np.ndarray | torch.Tensor) -> torch.Tensor:
         """Bytes (batch, height, width, 3) as floats (batch, 3, height, width) on the device, channels last.

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from bodylib.fingerprint import fingerprint
+from bodylib.models.activations import activation_maps
 from bodylib.training.augment import move
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware, choose_hardware
@@ -34,6 +35,13 @@ def test_any_number_of_pictures_trains_and_embeds(train, network, pictures, devi
 def test_a_picture_embeds_alike_alone_and_in_a_batch(train, pictures, device):
     model, crops, hardware = train()[0], pictures(600)[0], choose_hardware(device, amp=False)
     np.testing.assert_allclose(embed(model, crops[-1:], hardware)[0], embed(model, crops, hardware)[-1], 1e-5, 1e-5)
+
+
+def test_embedding_leaves_the_callers_model_where_and_as_it_was(network, pictures, device):
+    model, crops = network(), pictures()[0]
+    embed(model, crops, choose_hardware(device))
+    assert model.training and all(weights.is_cpu for weights in model.parameters())
+    assert activation_maps(model.trunk, choose_hardware("cpu").pictures(crops)).shape == crops.shape[:3]
 
 
 @pytest.mark.parametrize("shade", [0, 77])
