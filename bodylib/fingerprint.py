@@ -1,90 +1,159 @@
-"""Hashes of values by their content, and of our functions by their code."""
+"""Hashes of values by their content, and of our functions by the code that they will really run."""
 
-import ast
-import dataclasses
+import dis
 import hashlib
+import re
 import sys
 from collections.abc import Iterator
-from functools import cache, partial
-from pathlib import Path
-from types import FunctionType
+from enum import Enum
+from functools import cache, cached_property, partial
+from types import BuiltinFunctionType, CodeType, FunctionType, GenericAlias, MethodType, ModuleType, UnionType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-PACKAGE = Path(__file__).parent
-# Read at import, to match the code that this process runs.
-SOURCES = {
-    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): (
-        path,
-        path.read_bytes(),
-    )
-    for path in PACKAGE.rglob("*.py")
-}
+# Code that changes only with a release. Anyone else's may read files or settings of which we know nothing.
+TRUSTED = {"PIL", "joblib", "numba", "numpy", "pandas", "scipy", "sklearn", "timm", "torch", "torchvision", "tqdm"}
+TRUSTED |= sys.stdlib_module_names
+_PLAIN = bool | int | float | str | bytes | np.generic | np.ufunc | np.dtype | slice | range | Enum
+_PLAIN |= GenericAlias | UnionType | type(None) | type(...)
+
+
+class UnknownCodeError(TypeError):
+    """The value holds code or state that may change with no trace in a hash."""
 
 
 def fingerprint(*values: Any) -> str:
-    """A hash that changes whenever any of the values does. A value that it cannot see into is refused."""
+    """A hash that changes whenever any of the values does, or any function, class or constant of ours that they use.
+
+    Comments, docstrings and the wording of errors do not count. An object with a `cache_key` method is hashed by
+    what that returns.
+    """
     digest = hashlib.sha256()
-    for piece in _pieces(values):
+    for piece in _pieces(values, {}):
         digest.update(f"{len(piece)}:".encode())
         digest.update(piece.encode() if isinstance(piece, str) else piece)
     return digest.hexdigest()[:24]
 
 
-def _pieces(value: Any) -> Iterator[Any]:
-    if value is None or isinstance(value, bool | int | float | str | bytes | np.generic):
+def fingerprint_if_known(*values: Any) -> str | None:
+    try:
+        return fingerprint(*values)
+    except UnknownCodeError:
+        return None
+
+
+def _pieces(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
+    if isinstance(value, _PLAIN):
         yield repr(value)
     elif isinstance(value, np.ndarray) and value.dtype != object:
         yield from (f"{value.dtype}{value.shape}", np.ascontiguousarray(value).reshape(-1).view(np.uint8))
-    elif isinstance(value, pd.DataFrame):
-        yield from _pieces([list(value), pd.util.hash_pandas_object(value, index=False).to_numpy()])
-    elif isinstance(value, dict):
-        yield from _pieces(sorted(value.items()))
-    elif isinstance(value, list | tuple):
-        yield f"sequence of {len(value)}"
-        for item in value:
-            yield from _pieces(item)
-    elif isinstance(value, partial):
-        yield from _pieces([value.func, value.args, value.keywords])
-    elif isinstance(value, FunctionType | type) and value.__module__ in SOURCES and "<" not in value.__qualname__:
-        yield from (value.__module__, value.__qualname__, *map(_code, sorted(_reached(value.__module__))))
-    elif dataclasses.is_dataclass(value):
-        yield from _pieces([type(value), vars(value)])
-    elif "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module):
-        weights = {name: tensor.cpu().numpy() for name, tensor in value.state_dict().items()}
-        yield from _pieces(
-            [type(value), repr(value), *(getattr(value, fact, None) for fact in ("labels", "size")), weights]
-        )
+    elif id(value) in seen:
+        yield f"as number {seen[id(value)][0]}"
     else:
-        raise TypeError(f"{value!r} cannot key a cache: use plain data, or a function that bodylib defines.")
+        if callable(value):  # code can refer to itself
+            seen[id(value)] = len(seen), value
+        parts = _parts(value)
+        yield f"{len(parts)} parts"
+        for part in parts:
+            yield from _pieces(part, seen)
+
+
+def _parts(value: Any) -> list[Any]:
+    torch = sys.modules.get("torch")
+    match value:
+        case list() | tuple():
+            return list(value)
+        case dict():
+            return sorted(value.items(), key=lambda item: repr(item[0]))
+        case set() | frozenset():
+            return sorted(map(fingerprint, value))
+        case pd.DataFrame():
+            return [list(value), pd.util.hash_pandas_object(value, index=False).to_numpy()]
+        case re.Pattern():
+            return [value.pattern, value.flags]
+        case partial():
+            return [value.func, value.args, value.keywords]
+        case property():
+            return [value.fget]
+        case cached_property():
+            return [value.func]
+        case MethodType():
+            return [value.__func__, value.__self__]
+        case BuiltinFunctionType() | ModuleType():
+            return [value.__name__]
+        case FunctionType():
+            return _function_parts(value)
+        case type():
+            return _class_parts(value)
+    if torch and isinstance(value, torch.dtype | torch.device):
+        return [str(value)]
+    if torch and isinstance(value, torch.Tensor):
+        flat = value.detach().cpu().contiguous().reshape(-1)
+        return [str(value.dtype), tuple(value.shape), value.requires_grad, flat.view(torch.uint8).numpy()]
+    if torch and isinstance(value, torch.nn.Module):
+        state = {name: part for name, part in vars(value).items() if name not in ("training", "provenance")}
+        return [type(value), list(value._modules), state]
+    if _is_ours(type(value).__module__) and hasattr(value, "cache_key"):
+        return [type(value), value.cache_key()]
+    if hasattr(value, "__wrapped__"):  # by a cache, a compiler or classmethod
+        return [type(value), value.__wrapped__]
+    if hasattr(value, "__dict__"):
+        return [type(value), vars(value)]
+    raise UnknownCodeError(f"A {type(value).__name__} cannot be seen into.")
+
+
+def _is_ours(module: str) -> bool:
+    """Whether it is bodylib's, and not a trusted library's. Any other is unknown."""
+    package = module.partition(".")[0]
+    if package != "bodylib" and package not in TRUSTED:
+        raise UnknownCodeError(f"The code of {module} may have changed.")
+    return package == "bodylib"
+
+
+def _function_parts(function: FunctionType) -> list[Any]:
+    scope, enclosed = function.__globals__, [cell.cell_contents for cell in function.__closure__ or ()]
+    if not _is_ours(scope.get("__name__", "")):
+        return [function.__module__, function.__qualname__, enclosed]
+    code, names = _instructions(function.__code__)
+    used = [scope[name] for name in names if name in scope]
+    for module in [each for each in used if isinstance(each, ModuleType) and each.__name__.startswith("bodylib")]:
+        used += [vars(module)[name] for name in names if name in vars(module)]
+    return [code, function.__defaults__, function.__kwdefaults__, enclosed, used]
+
+
+def _class_parts(kind: type) -> list[Any]:
+    if _is_ours(kind.__module__):
+        members = {name: part for name, part in vars(kind).items() if callable(part) or not name.startswith("__")}
+        return [kind.__name__, kind.__bases__, members]
+    if kind.__module__.startswith(("torch", "timm")):
+        for method in vars(kind).values():  # a notebook may have replaced one
+            if isinstance(method, FunctionType):
+                _is_ours(method.__globals__.get("__name__", ""))
+    return [kind.__module__, kind.__qualname__, kind.__bases__]
 
 
 @cache
-def _parsed(module: str) -> tuple[str, set[str]]:
-    """A module's code without comments, docstrings or layout, and the modules of ours that it imports."""
-    tree, names = ast.parse(SOURCES[module][1]), set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-            node.body = node.body[1:]
-        elif isinstance(node, ast.ImportFrom):  # always absolute: the linter sees to that
-            names |= {str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)}
-        elif isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-    return ast.dump(tree), names & SOURCES.keys()
-
-
-def _reached(module: str) -> set[str]:
-    found, fresh = set[str](), {module}
-    while fresh:
-        found |= fresh
-        fresh = {name for each in fresh for name in _parsed(each)[1]} - found
-    return found
-
-
-def _code(module: str) -> str:
-    path, source = SOURCES[module]
-    if path.read_bytes() != source:
-        raise RuntimeError(f"{module} was edited while Python ran. Restart the kernel, so that no result is stale.")
-    return _parsed(module)[0]
+def _instructions(code: CodeType) -> tuple[str, list[str]]:
+    """The bytecode less its `raise` statements, with no line numbers; and the names that it uses."""
+    every = [(step, step.positions or dis.Positions()) for step in dis.get_instructions(code)]
+    raises = [(at.lineno, at.end_lineno) for step, at in every if step.opname == "RAISE_VARARGS"]
+    wording = {line for first, last in raises if first and last for line in range(first, last + 1)}
+    steps = [step for step, at in every if at.lineno not in wording and step.opname not in ("NOP", "EXTENDED_ARG")]
+    text, names = [], []
+    for step in steps:
+        argument = step.argval
+        if step.opname == "IMPORT_NAME" and argument.startswith("bodylib"):
+            raise UnknownCodeError(f"{code.co_name} imports {argument} as it runs.")
+        if isinstance(argument, CodeType):
+            argument, inner = _instructions(argument)
+            names += inner
+        elif step.opcode in dis.hasjrel:
+            argument = sum(other.offset < step.argval for other in steps)
+        elif step.opname == "KW_NAMES":
+            argument = code.co_consts[step.arg or 0]
+        elif step.opcode in dis.hasname:
+            names.append(argument)
+        text.append((step.opname, sorted(map(repr, argument)) if isinstance(argument, frozenset) else argument))
+    return repr(text), list(dict.fromkeys(names))

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,24 @@ def exchange(number: int = 0) -> list[int]:
     numbers[rank()] = number
     join().all_reduce(numbers)
     return numbers.tolist()
+
+
+def gathered(own: Any, total: int) -> Any:
+    """All `total` rows of a tensor, from each worker's `share` of them. Gradients reach only its own rows."""
+    if count() == 1:
+        return own
+    whole = own.new_zeros(total, *own.shape[1:])
+    whole[share(total)] = own.detach()
+    join().all_reduce(whole)
+    # This adds zero, with a gradient that makes up for DistributedDataParallel's taking the workers' mean.
+    whole[share(total)] += count() * (own - own.detach())
+    return whole
+
+
+def agree_on(tensors: Iterable[Any]) -> None:
+    """Give every worker the first one's values."""
+    for tensor in tensors if count() > 1 else ():
+        join().broadcast(tensor, 0)
 
 
 def launch(job: Callable[[], Any], devices: Sequence[str]) -> Any:

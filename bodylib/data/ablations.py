@@ -3,12 +3,22 @@
 Crops are uint8 (count, height, width, 3). Masks are the crops of the people's mask files: black around the person.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import maximum_filter
+from torch import nn
 
 from bodylib.data.crops import PADDING
+from bodylib.metrics import Scores
+from bodylib.metrics.columns import flag
+from bodylib.models.network import Network
+from bodylib.study.cache import stage
+from bodylib.study.stages import embeddings, load_crops, match
+from bodylib.study.trials import Trial
+from bodylib.training.hardware import Hardware
 
 HEAD = 0.16  # of a standing adult's height: a little more than from crown to chin
 CHUNK = 512
@@ -44,6 +54,46 @@ def write_ablated(folder: Path, *, crops: np.ndarray, masks: np.ndarray | None, 
             continue
         altered[span] = np.where(gone[..., None], np.array(PADDING, np.uint8), crops[span])
     altered.flush()
+
+
+def altered_crops(rows: pd.DataFrame, size: Sequence[int], *, stretch: bool = False) -> dict[str, np.ndarray]:
+    """The rows' crops under each control, by its name. Without masks, only the head can be taken away."""
+    crops, masks = load_crops(rows, size, stretch=stretch), masks_of(rows, size, stretch=stretch)
+    kept = {"head masked": "below the head"}
+    if masks is not None:
+        kept |= {"silhouette only": "silhouette", "background only": "background"}
+    folders = {name: stage(write_ablated, crops=crops, masks=masks, keep=keep) for name, keep in kept.items()}
+    return {name: np.load(folder / "crops.npy", mmap_mode="r") for name, folder in folders.items()}
+
+
+def masks_of(rows: pd.DataFrame, size: Sequence[int], *, stretch: bool = False) -> np.ndarray | None:
+    if "mask" in rows and rows["mask"].notna().all():
+        return load_crops(rows.assign(path=rows["mask"]), size, stretch=stretch)
+    return None
+
+
+def control_scores(
+    model: nn.Module, test: Trial, vectors: np.ndarray, size: Sequence[int], hardware: Hardware
+) -> dict[str, Scores]:
+    """A model's scores on the altered crops, and with each probe cut to its first frames. `vectors` are its usual."""
+    found = {}
+    for name, crops in altered_crops(test.rows, size, stretch=isinstance(model, Network) and model.stretch).items():
+        found[f"control-{name.replace(' ', '-')}"] = match(model, test, embeddings(model, crops, hardware), hardware)
+    probes, gallery = test.sides()
+    if test.protocol.probe != "image" and "frame" in probes:
+        place = probes.sort_values("frame", kind="stable").groupby("recording").cumcount()
+        counts = sorted({min(count, place.max() + 1) for count in (1, 2, 3, 4, 8, 16, 32, 64, len(probes))})
+        for count in counts if len(counts) > 1 else []:
+            kept = test.rows.index.isin(gallery.index.union(place.index[place < count]))
+            shorter = Trial(test.rows[kept], test.protocol)
+            found[f"control-frames-{count}"] = match(model, shorter, vectors[kept], hardware)
+    return found
+
+
+def without_distractors(scores: Scores) -> Scores:
+    probes, gallery = ~flag(scores.probes, "distractor"), ~flag(scores.gallery, "distractor")
+    rules = {"exclude": scores.exclude, "require": scores.require}
+    return Scores(scores.matrix[np.ix_(probes, gallery)], scores.probes[probes], scores.gallery[gallery], **rules)
 
 
 def colour_histograms(crops: np.ndarray, masks: np.ndarray | None) -> np.ndarray:

@@ -79,7 +79,11 @@ def protocol_of(card: dict[str, Any], name: str = "") -> Protocol:
     return protocols[name or next(iter(protocols))]
 
 
+def protocols_of(card: dict[str, Any]) -> list[Protocol]:
+    return [protocol_of(card, name) for name in card.get("protocols") or [""]]
+
+
 def other_protocols(card: dict[str, Any]) -> list[Protocol]:
     """The card's protocols after its first that train as the first does, so that one model serves them all."""
-    first, *rest = (protocol_of(card, name) for name in card.get("protocols") or [""])
+    first, *rest = protocols_of(card)
     return [p for p in rest if p.rows.get("train") == first.rows.get("train") and not (p.enrolled or first.enrolled)]

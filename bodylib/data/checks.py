@@ -12,14 +12,23 @@ from bodylib.data.video import frames_of, is_video
 from bodylib.errors import InputError, listing
 
 
-def check_data(manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame) -> pd.DataFrame:
+def check_data(
+    manifest: pd.DataFrame,
+    protocol: Protocol,
+    rated: pd.DataFrame | None = None,
+    *,
+    tested: bool = True,
+    opened: bool = True,
+) -> pd.DataFrame:
     """Rows of check, found and outcome. Raises one error that lists every fault, if there is any.
 
+    Data that is not to be `tested` may lack a gallery and probes. Files that are not `opened` go by their names.
     A table that has a `digest` column, from `digests`, is not hashed again.
     """
+    rated = manifest[:0] if rated is None else rated
     # Rendered people cannot be real ones, whatever they are called.
     same_world = manifest.attrs["card"]["synthetic"] == rated.attrs["card"]["synthetic"]
-    rows = _examined(manifest, rated)
+    rows = _examined(manifest, rated) if opened else manifest.assign(digest=manifest["id"], problem="")
     manifest, rated = rows.iloc[: len(manifest)], rows.iloc[len(manifest) :]
     gallery, probes = manifest[manifest["split"] == "gallery"], manifest[manifest["split"] == "probe"]
     test = pd.concat([gallery, probes])
@@ -28,7 +37,9 @@ def check_data(manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame) 
     unseen = test[~test["distractor"] & (not protocol.enrolled)].drop_duplicates("identity")
     also_rated = unseen["name"][unseen["name"].str.casefold().isin(rated["name"].str.casefold())]
     faults = {
-        "Empty test splits": [name for name, side in {"gallery": enrolled, "probe": probes}.items() if side.empty],
+        "Empty test splits": [
+            name for name, side in {"gallery": enrolled, "probe": probes}.items() if tested and side.empty
+        ],
         "Missing or unreadable files": _where(rows[rows["problem"] != ""], "problem"),
         "Rows that repeat an earlier row's picture": _where(manifest[manifest.duplicated(["id", "split"])]),
         "Test people in the training set": sorted(set(unseen["identity"]) & set(train["identity"])),
@@ -38,7 +49,7 @@ def check_data(manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame) 
         "Probe pictures in the gallery": _where(_shared(probes, gallery, ["digest"], protocol)),
         "Probe recordings in the gallery": sorted(set(_shared(probes, gallery, ["recording"], protocol)["recording"])),
     }
-    if rows["#take"].notna().any():
+    if opened and rows["#take"].notna().any():
         trained_on = test[test["#take"].isin(seen["#take"].dropna())]
         in_gallery = _shared(probes, gallery, ["#take"], protocol)
         faults["Test video that overlaps or adjoins its person's training or rated video"] = _where(trained_on)
@@ -46,7 +57,7 @@ def check_data(manifest: pd.DataFrame, protocol: Protocol, rated: pd.DataFrame) 
     if any(faults.values()):
         lines = "\n  "
         raise InputError(
-            "The data is not fit to train on.\n"
+            "The data is not fit to train or test on.\n"
             + "\n".join(
                 f"{check} ({len(found):,}):{lines}{listing(found, most=200, separator=lines)}"
                 for check, found in faults.items()

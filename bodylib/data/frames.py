@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from bodylib.errors import InputError
+
 
 def _frame_numbers(rows: pd.DataFrame) -> pd.Series:
     """The `frame` column; in a clip that lacks any number, the order of the rows."""
@@ -12,6 +14,8 @@ def _frame_numbers(rows: pd.DataFrame) -> pd.Series:
 
 def spread_frames(rows: pd.DataFrame, *, count: int, seed: int) -> pd.DataFrame:
     """For training: one random frame from each of `count` equal parts of a clip. A shorter clip gives all."""
+    if count < 1:
+        raise InputError(f"A clip must give 1 frame or more, not {count}.")
     clips = _frame_numbers(rows).groupby(rows["recording"])
     part = (clips.rank(method="first") - 1) * count // clips.transform("size")
     draw = pd.util.hash_pandas_object(rows["id"] + f"#{seed}", index=False)
@@ -25,6 +29,8 @@ def every_nth_frame(rows: pd.DataFrame, *, step: int) -> pd.DataFrame:
     >>> list(every_nth_frame(rows, step=6)["frame"])
     [0, 6, 12]
     """
+    if step < 1:
+        raise InputError(f"The step between frames must be 1 or more, not {step}.")
     frame = _frame_numbers(rows)
     window = np.floor((frame - frame.groupby(rows["recording"]).transform("min")) / step)
     return rows[rows.index.isin(frame.groupby([rows["recording"], window]).idxmin())]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -15,11 +16,13 @@ from bodylib.data.cards import card_path, protocol_of, read_card
 from bodylib.data.conditions import conditions
 from bodylib.data.video import is_video
 from bodylib.errors import InputError, listing
-from bodylib.files import replacing
+from bodylib.files import relative, replacing
+from bodylib.metrics.columns import text
 from bodylib.tables import MAX_BYTES, flags, numbers, read_table, write_table
 
 BOX = ["x", "y", "width", "height"]
 FILES = ["path", "mask", "boxes"]
+ADDED = ["source", "line", "id", "recording", "name", "digest"]  # by the study; a manifest's own become own_...
 MAX_ROWS = 10_000_000
 _STRAY = r"(?i)(?:^|[/\\])(?:thumbs\.db|desktop\.ini|\.ds_store|\._[^/\\]*)$"
 
@@ -35,10 +38,22 @@ def _read(path: Path, root: str | Path | None = None) -> pd.DataFrame:
         if path.stat().st_size <= MAX_BYTES and next(islice(file, MAX_ROWS + 1, None), None):
             raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows for a manifest.")
     table = read_table(path, required=["path", "identity"])
-    table = table[~table["path"].str.contains(_STRAY)]
     card = {"dataset": path.stem} | read_card(card_path(path))
-    home = str(root or card.get("root", "")).replace("\\", "/")
-    start = str(Path(root or path.parent / home).resolve())
+    return _checked(table, card, path, str(Path(root).resolve() if root else card.get("root", "")))
+
+
+def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """A manifest in memory, checked as a file is. Its rows count from 0, and its paths from the working folder."""
+    card = {"dataset": "manifest"} | frame.attrs.get("card", {})
+    if missing := [column for column in ("path", "identity") if column not in frame]:
+        raise InputError(f"The manifest has no column named {listing(missing)}.")
+    table = pd.DataFrame({column: text(frame[column]) for column in frame}, dtype=str)
+    return _checked(table, card, Path(Path(str(card["dataset"])).name), "")
+
+
+def _checked(table: pd.DataFrame, card: dict[str, Any], path: Path, root: str) -> pd.DataFrame:
+    table, home = table[~table["path"].str.contains(_STRAY)], root.replace("\\", "/")
+    start = str((path.parent / home).resolve())
 
     def refuse(bad: pd.Series, problem: str) -> None:
         if bad.any():
@@ -106,32 +121,32 @@ def _with_conditions(table: pd.DataFrame) -> pd.DataFrame:
     return table if found is None else table.assign(condition=found)
 
 
-def write_manifest(manifest: pd.DataFrame, path: str | Path) -> None:
-    """Write a manifest and its card, with paths relative to the card's root."""
+def write_manifest(manifest: pd.DataFrame, path: str | Path, *, seen_from: Path | None = None) -> None:
+    """Write a manifest and its card, with paths relative to the card's root, and that to any folder it is `seen_from`."""
     path = Path(path)
     card = dict(manifest.attrs["card"])
     root = card["root"]
-    relative = {
+    short = {
         column: manifest[column].astype("str").str.replace(os.sep, "/").str.removeprefix(f"{Path(root).as_posix()}/")
         for column in manifest.columns.intersection(FILES)
     }
-    write_table(manifest.assign(**relative), path)
-    if Path(root).is_relative_to(path.resolve().parent):  # so that the two can move together
-        card["root"] = Path(root).relative_to(path.resolve().parent).as_posix()
+    write_table(manifest.assign(**short), path)
+    if seen_from or Path(root).is_relative_to(path.resolve().parent):  # so that the two can move together
+        card["root"] = relative(root, seen_from or path.resolve().parent)
     with replacing(card_path(path)) as scratch:
         scratch.write_text(yaml.safe_dump(card, sort_keys=False, allow_unicode=True), encoding="utf-8")
 
 
-def join_manifests(paths: Sequence[str | Path], *, protocol: str = "") -> pd.DataFrame:
+def join_manifests(paths: Sequence[str | Path | pd.DataFrame], *, protocol: str = "") -> pd.DataFrame:
     """One or more manifests as the study's table, with five more columns.
 
     `source` and `line` say where a row was read, and `id` names the picture or part without its absolute path.
     `recording` is shared by the frames of a clip, and equals `id` only for a still. `name` is the identity as
     written: where two sources use one name, `identity` becomes `source/name`, so that they stay two people.
     """
-    tables = [_read(Path(path)) for path in paths]
+    tables = [_from_frame(each) if isinstance(each, pd.DataFrame) else _read(Path(each)) for each in paths]
     cards = [table.attrs.pop("card") for table in tables]
-    sources = [Path(path).stem for path in paths]
+    sources = ["the manifest" if isinstance(each, pd.DataFrame) else Path(each).stem for each in paths]
     if len(set(sources)) < len(sources):
         sources = [f"{number}-{source}" for number, source in enumerate(sources, 1)]
     if any(protocol_of(card, protocol) != protocol_of(cards[0], protocol) for card in cards):
@@ -151,9 +166,23 @@ def join_manifests(paths: Sequence[str | Path], *, protocol: str = "") -> pd.Dat
     return joined
 
 
+def unjoined(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of the study's table as a plain manifest again, whose root is the folder that holds all their files."""
+    files = rows.filter(FILES).stack().dropna()
+    plain = rows.drop(columns=ADDED, errors="ignore").rename(columns={f"own_{column}": column for column in ADDED})
+    plain.attrs["card"] = rows.attrs["card"] | {"root": os.path.commonpath({str(Path(file).parent) for file in files})}
+    return plain
+
+
+def label(manifest: pd.DataFrame) -> str:
+    """The dataset's name, as every figure and table gives it."""
+    card = manifest.attrs["card"]
+    return f"{card['dataset']} (synthetic)" if card["synthetic"] else card["dataset"]
+
+
 def _named(table: pd.DataFrame, source: str, prefix: str) -> pd.DataFrame:
-    ours = ["source", "line", "id", "recording", "name", "digest"]
-    table = table.rename(columns={column: f"own_{column}" for column in ours})
+    table = table.drop(columns=[column for column in ADDED if f"own_{column}" in table], errors="ignore")
+    table = table.rename(columns={column: f"own_{column}" for column in ADDED})
     paths, video = table["path"].str.normalize("NFC"), is_video(table["path"])
     first, last = paths.min(), paths.max()
     start = Path(first).parent if first == last else os.path.commonpath([first, last])

@@ -1,4 +1,4 @@
-"""Ratings of people on body words, and their means."""
+"""Files of ratings, as labs and survey tools write them."""
 
 import re
 import unicodedata
@@ -57,13 +57,6 @@ def read_ratings(
     for notice in ratings.attrs["notices"]:
         warnings.warn(notice, stacklevel=2)
     return ratings
-
-
-def average_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
-    """People (sorted) x words: the mean over raters of each rater's mean answer, NaN where nobody rated."""
-    by_rater = ratings.groupby(["identity", "word", "rater"])["rating"].mean()
-    means = by_rater.groupby(["identity", "word"]).mean()
-    return means.unstack("word").reindex(columns=list(ratings["word"].unique()))
 
 
 def read_means(path: str | Path) -> pd.DataFrame:

@@ -22,6 +22,8 @@ def assign_splits(
     manifest: pd.DataFrame, protocol: Protocol, *, test_share: float, seed: int, rated: Collection[str] = ()
 ) -> pd.DataFrame:
     """Give a `split` to the rows that have none: whole people go to training or to the test, never the `rated`."""
+    if not 0 <= test_share <= 1:
+        raise InputError(f"test_share must be from 0 to 1, not {test_share}.")
     split = manifest["split"].astype(object) if "split" in manifest else pd.Series(None, manifest.index, object)
     split = split.mask(split.isna() & manifest["distractor"], "gallery")
     free = _whole_videos(manifest[split.isna()])
@@ -45,6 +47,8 @@ def hold_out(
     Under an enrolled protocol with no gallery, the training rows are the gallery as well. If nearly all its people
     are tested, none can be spared: their held-out recordings are then the validation probes.
     """
+    if not 0 <= share < 1:
+        raise InputError(f"The held-out share must be from 0 to under 1, not {share}.")
     manifest = manifest[~((manifest["split"] == "train") & manifest["distractor"])].copy()
     train = _whole_videos(manifest[manifest["split"] == "train"])
     total = train["identity"].nunique()

@@ -1,19 +1,17 @@
 """Where in a picture a network's trunk responds."""
 
-from typing import Any
-
+import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional as F
 
-from bodylib.models.network import Trunk
+from bodylib.models.backbone import Trunk
 
 
-def activation_maps(trunk: Trunk, pictures: Tensor) -> Tensor:
-    """(batch, height, width), from 0 to 1: the energy of a ResNet's `layer3`, which is twice as fine as the last."""
-    resnet: Any = trunk.eval().net
+def activation_maps(trunk: Trunk, crops: np.ndarray) -> np.ndarray:
+    """(crops, height, width), from 0 to 1: the energy of the last stage but one, which is finer than the last."""
+    pictures = torch.tensor(crops, device=trunk.mean.device).permute(0, 3, 1, 2) / 255
     with torch.no_grad():
-        (maps,) = resnet.forward_intermediates((pictures - trunk.mean) / trunk.std, [3], intermediates_only=True)
+        maps = trunk.eval().maps(pictures, -2)
     energy = F.interpolate(maps.square().sum(1, keepdim=True), pictures.shape[2:], mode="bilinear")[:, 0]
     energy -= energy.amin((1, 2), keepdim=True)
-    return energy / energy.amax((1, 2), keepdim=True).clamp(min=1e-12)
+    return (energy / energy.amax((1, 2), keepdim=True).clamp(min=1e-12)).cpu().numpy()

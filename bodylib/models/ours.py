@@ -1,7 +1,7 @@
-"""Our network. With none of its options, it is a ResNet and a linear classifier."""
+"""Our network. With none of its options, it is a backbone and a linear classifier."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,19 +10,22 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bodylib.errors import InputError
-from bodylib.models.network import Network, Trunk, seeded
+from bodylib.models.backbone import Trunk, seeded
+from bodylib.models.network import Network
 
 UNITS = 512  # of the embedding that stripes are projected to
 
 
 class StripedTrunk(Trunk):
-    """A ResNet whose last map is pooled in horizontal stripes, so that its features keep what lies where."""
+    """A backbone whose last map is pooled in horizontal stripes, so that its features keep what lies where."""
 
     def __init__(self, backbone: str, *, stripes: int = 1, last_stride: int = 2, **options: Any) -> None:
         super().__init__(backbone, **options)
-        if not isinstance(self.net, ResNet):
-            raise InputError(f"{backbone!r} is not a ResNet.")
-        self.stripes, self.last_stride, self.features = stripes, last_stride, self.features * stripes
+        if last_stride == 1 and not isinstance(self.net, ResNet):
+            raise InputError(f"A last stride of 1 needs a ResNet, which {backbone} is not.")
+        self.stripes, self.last_stride = stripes, last_stride
+        if stripes > 1:
+            self.features = stripes * self.net.feature_info[-1]["num_chs"]
         if last_stride == 1:
             for layer in self.net.get_submodule("layer4").modules():
                 if isinstance(layer, nn.Conv2d):
@@ -30,14 +33,13 @@ class StripedTrunk(Trunk):
                 elif isinstance(layer, nn.AvgPool2d):  # the shortcut of timm's "d" and "t" ResNets
                     layer.kernel_size = layer.stride = 1
 
-    def pool(self, maps: Tensor) -> Tensor:
+    def forward(self, pictures: Tensor) -> Tensor:
+        if self.stripes == 1:
+            return super().forward(pictures)
         # Not adaptive_avg_pool2d, whose gradient on a GPU differs from run to run.
-        rows, count = maps.mean(3, dtype=torch.float32), self.stripes
+        rows, count = self.maps(pictures).mean(3, dtype=torch.float32), self.stripes
         edges = [(at * rows.shape[2] // count, -(-(at + 1) * rows.shape[2] // count)) for at in range(count)]
         return torch.cat([rows[:, :, top:bottom].mean(2) for top, bottom in edges], 1)
-
-    def extra_repr(self) -> str:
-        return f"stripes={self.stripes}"
 
 
 class Whitening(nn.Module):
@@ -101,9 +103,9 @@ class BodyNet(Network):
             self.decoder = nn.Linear(units, len(labels) + words, bias=False)
             nn.init.normal_(self.decoder.weight, std=0.01)
 
-    def forward(self, pictures: Tensor) -> dict[str, Tensor]:
+    def forward(self, pictures: Tensor) -> Tensor:
         features = self.trunk(pictures)
-        return self.head((features + self.trunk(pictures.flip(3))) / 2 if self.mirror else features)
+        return self.encode((features + self.trunk(pictures.flip(3))) / 2 if self.mirror else features)
 
     def decode(self, embedding: Tensor) -> Any:
         """In training: logits, words and the unit embedding. Whitening leaves the heads nothing to say after it."""
@@ -111,10 +113,12 @@ class BodyNet(Network):
             return torch.empty(len(embedding), 0)
         return *self.decoder(embedding).split([len(self.labels), self.words], 1), F.normalize(embedding)
 
-    def options(self) -> dict[str, dict[str, Any]]:
-        """What it takes to build the trunk and the rest again."""
+    def facts(self) -> dict[str, Any]:
         trunk = {"stripes": self.trunk.stripes, "last_stride": self.trunk.last_stride}
-        return {"trunk": trunk, "head": {"words": self.words, "neck": self.neck, "mirror": self.mirror}}
+        head = {"words": self.words, "neck": self.neck, "mirror": self.mirror}
+        return super().facts() | {"trunk": trunk, "head": head}
 
-    def extra_repr(self) -> str:
-        return str(self.options())
+    @classmethod
+    def from_facts(cls, facts: dict[str, Any]) -> Self:
+        trunk = StripedTrunk(facts["backbone"], size=facts["size"], pretrained=False, **facts["trunk"])
+        return cls(trunk, facts["labels"], **facts["head"])

@@ -1,18 +1,14 @@
 """The somatotype paper's networks. As in the paper, their pictures are stretched to size."""
 
 from collections.abc import Sequence
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from bodylib.errors import InputError
-from bodylib.models.network import Network, Trunk, seeded
-
-
-def _checked(size: Sequence[int], least: int, network: str) -> tuple[int, ...]:
-    if min(size) < least:
-        raise InputError(f"{network} needs at least {least} pixels a side, not {size[0]} x {size[1]}.")
-    return tuple(size)
+from bodylib.models.backbone import Trunk, seeded
+from bodylib.models.network import Network
 
 
 class Classifier(Network):
@@ -22,9 +18,13 @@ class Classifier(Network):
 
     def __init__(self, trunk: Trunk, labels: Sequence[str], *, size: Sequence[int], seed: int = 0) -> None:
         super().__init__(trunk, labels)
-        self.size = _checked(size, 75 if trunk.backbone.startswith("inception_v3") else 1, "Inception V3")
+        self.size = tuple(size)
         with seeded(seed):
-            self.encoder, self.decoder = nn.Identity(), nn.Linear(trunk.features, len(labels))
+            self.decoder = nn.Linear(trunk.features, len(labels))
+
+    @classmethod
+    def from_facts(cls, facts: dict[str, Any]) -> Self:
+        return cls(Trunk(facts["backbone"], size=facts["size"], pretrained=False), facts["labels"], size=facts["size"])
 
 
 class Siamese(Network):
@@ -36,13 +36,15 @@ class Siamese(Network):
     stretch = True
 
     def __init__(self, *, size: Sequence[int] = (105, 105), seed: int = 0) -> None:
+        if min(size) < 65:
+            raise InputError(f"The Siamese network needs at least 65 pixels a side, not {size[0]} x {size[1]}.")
         height, width = ((((side - 9) // 2 - 6) // 2 - 3) // 2 - 3 for side in size)
         with seeded(seed):
             layers: list[nn.Module] = [_Centre()]
             for before, after, kernel in [(3, 64, 10), (64, 128, 7), (128, 128, 4), (128, 256, 4)]:
                 layers += [nn.Conv2d(before, after, kernel), nn.ReLU(inplace=True), nn.MaxPool2d(2)]
             super().__init__(nn.Sequential(*layers[:-1], nn.Flatten()), [])
-            self.size = _checked(size, 65, "The Siamese network")
+            self.size = tuple(size)
             self.encoder = nn.Sequential(nn.Linear(256 * height * width, 4096), nn.Sigmoid())
             self.decoder = nn.Linear(4096, 1)
             for layer in [*self.trunk, *self.encoder]:
@@ -52,6 +54,11 @@ class Siamese(Network):
         # learns next to nothing where most mates are in other clothes.
         nn.init.constant_(self.decoder.weight, -0.005)
         nn.init.constant_(self.decoder.bias, 2)
+        self.trunk.to(memory_format=torch.channels_last)
+
+    @classmethod
+    def from_facts(cls, facts: dict[str, Any]) -> Self:
+        return cls(size=facts["size"])
 
     def logits(self, first: Tensor, second: Tensor) -> Tensor:
         """(a, b) from embeddings (a, units) and (b, units). A logit's sigmoid is the paper's similarity."""
@@ -64,4 +71,4 @@ class Siamese(Network):
 
 class _Centre(nn.Module):
     def forward(self, pictures: Tensor) -> Tensor:
-        return pictures / 64 - 2
+        return (255 * pictures / 64 - 2).contiguous(memory_format=torch.channels_last)

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from torch import nn
 
-from bodylib.models.network import Network, Trunk, seeded
+from bodylib.models.backbone import Trunk, seeded
+from bodylib.models.network import Network
 
 
 def _dense(*sizes: int) -> nn.Sequential:

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bodylib import __version__
 from bodylib.errors import InputError
 from bodylib.files import shipped
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from bodylib.study.notebook import PATHS
     from bodylib.study.runner import NotebookError, run_study
+    from bodylib.study.settings import PATHS
 
     files = {name: getattr(arguments, name) for name in PATHS if getattr(arguments, name)}
     try:
@@ -54,8 +55,36 @@ def _scan(arguments: argparse.Namespace) -> None:
 def _evaluate(arguments: argparse.Namespace) -> None:
     from bodylib.study.evaluate import evaluate
 
-    folder = evaluate(**{name: value for name, value in vars(arguments).items() if name != "command"})
+    folder = evaluate(**vars(arguments))
     print(f"The report is {folder / 'index.html'}")
+
+
+def _test(arguments: argparse.Namespace) -> None:
+    from bodylib.study.model_test import report_on_models
+
+    print(f"The report is {report_on_models(**vars(arguments)) / 'index.html'}")
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    from bodylib.study.pages import render_again
+
+    render_again(**vars(arguments))
+    print(f"The report is {arguments.folder / 'index.html'}")
+
+
+def _cache(arguments: argparse.Namespace) -> None:
+    from bodylib.study.upkeep import show_cache
+
+    show_cache(clear=arguments.clear)
+
+
+def _settings(arguments: argparse.Namespace) -> None:
+    from bodylib.study.cells import read_cells
+    from bodylib.study.runner import find_notebook
+    from bodylib.study.settings import notebooks
+
+    for path in map(find_notebook, arguments.notebooks or sorted(notebooks())):
+        print(f"== {path.stem}", *read_cells(path, "code", "parameters"), "", sep="\n")
 
 
 def _notebooks(arguments: argparse.Namespace) -> None:
@@ -67,11 +96,14 @@ def _notebooks(arguments: argparse.Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="bodylib", description="A study of recognising people by body shape.")
+    parser.add_argument("--version", action="version", version=f"bodylib {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="run the notebooks and write a report")
     run.set_defaults(command=_run)
-    run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="names or numbers to rerun (default: run all)")
+    run.add_argument(
+        "notebooks", nargs="*", metavar="NOTEBOOK", help="paths, or the study's names or numbers (default: all)"
+    )
     run.add_argument("--profile", help="quick (the default), full, paper, or a YAML file")
     run.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/PROFILE, or reports/MANIFEST-PROFILE")
     pairs: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
@@ -123,13 +155,39 @@ def main(argv: Sequence[str] | None = None) -> None:
     judge.add_argument("--resamples", type=int, default=1000, metavar="N", help="for intervals (default: 1000)")
     judge.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/evaluate-NAMES")
 
+    test = commands.add_parser("test", help="report on trained models, under every protocol of a manifest")
+    test.set_defaults(command=_test)
+    test.add_argument("models", nargs="+", metavar="MODEL", help="a saved model, timm:NAME, or embeddings in an .npy")
+    test.add_argument("--data", type=Path, required=True, metavar="MANIFEST")
+    test.add_argument("--size", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"), help="default: as saved, or 224 112")
+    test.add_argument(
+        "--test-share", type=float, default=0.33, metavar="SHARE", help="of the people, if no split is given"
+    )
+    test.add_argument("--device", default="auto", help="auto, cpu, cuda, mps, or all for every GPU")
+    test.add_argument("--resamples", type=int, default=1000, metavar="N", help="for intervals (default: 1000)")
+    test.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/test-MANIFEST-NAMES")
+
+    report = commands.add_parser("report", help="write a run's pages again, with the notebooks' present prose")
+    report.set_defaults(command=_report)
+    report.add_argument("folder", type=Path, metavar="FOLDER")
+    report.add_argument("--forget", **several, default=[], metavar="NOTEBOOK", help="remove it, and its models, first")
+    report.add_argument("--publish", action="store_true", help="allow this for a published run")
+
+    settings = commands.add_parser("settings", help="list the notebooks' settings, with their defaults")
+    settings.set_defaults(command=_settings)
+    settings.add_argument("notebooks", nargs="*", metavar="NOTEBOOK")
+
+    cache = commands.add_parser("cache", help="show the cache's size")
+    cache.set_defaults(command=_cache)
+    cache.add_argument("--clear", action="store_true", help="remove what no run needs")
+
     copy = commands.add_parser("notebooks", help="copy the notebooks out, to open them in JupyterLab")
     copy.set_defaults(command=_notebooks)
     copy.add_argument("folder", type=Path, nargs="?", default=Path("notebooks"), metavar="FOLDER")
 
     arguments = parser.parse_args(argv)
     try:
-        arguments.command(arguments)
+        vars(arguments).pop("command")(arguments)
     except (InputError, OSError) as error:
         sys.exit(f"bodylib: {error}")
     except KeyboardInterrupt:

@@ -20,7 +20,7 @@ from bodylib.errors import InputError
 from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint
 from bodylib.models.detector import find_people
-from bodylib.study.cache import cache_folder, stage, versions
+from bodylib.study.cache import USED, Unkeyed, cache_folder, stage, versions
 from bodylib.training.hardware import Hardware
 
 MAX_SIDE = 1024  # of a stored crop
@@ -35,8 +35,9 @@ def _pictures(path: str, numbers: Collection[int]) -> Iterator[tuple[int, Image.
 def sightings(looks: pd.DataFrame, *, hardware: Hardware, **settings: Any) -> pd.DataFrame:
     """`looks` with a row for each person in each. A frame's result is stored at once, under its file's content."""
     weights = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(settings["name"]).glob("*.safetensors"))]
-    code = [sightings, versions(["av", "pillow", "torch", "transformers"])]
+    code = [_pictures, find_people, describe, versions(["av", "pillow", "torch", "transformers"])]
     folder = cache_folder() / f"detections-{fingerprint(code, settings, weights)}"
+    USED.add(folder.name)
     looks = looks.assign(stored=[folder / each.digest / f"{each.number}.npy" for each in looks.itertuples()])
     mine = looks.drop_duplicates("stored")
     mine = mine.iloc[workers.share(len(mine))]
@@ -60,7 +61,7 @@ def cropped(looks: pd.DataFrame) -> pd.DataFrame:
     files = list(looks.groupby(["path", "digest"]))
     start = workers.share(len(files)).start  # each cuts its own share, and then finds the rest in the cache
     for (path, digest), own in tqdm(files[start:] + files[:start], desc="Cropping", unit=" files", delay=2):
-        folder = crop(path=path, digest=digest, cuts=own[["number", *BOX]].to_numpy(float))
+        folder = crop(path=Unkeyed(path), digest=digest, cuts=own[["number", *BOX]].to_numpy(float))
         paths[own.index] = [str(folder / f"{at}.png") for at in range(len(own))]
     inside = paths.map(lambda name: Path(name).exists()).astype(bool)
     for row in looks[~inside & looks["boxes"].isna()].itertuples():

@@ -1,6 +1,5 @@
 """`bodylib evaluate`: the report that our own models get, for any system's scores."""
 
-import re
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
@@ -11,8 +10,8 @@ from bodylib.errors import InputError, listing
 from bodylib.metrics import Scores, compare
 from bodylib.metrics.pairs import rule_words
 from bodylib.metrics.tables import by_condition, summarise, unused
-from bodylib.study import folders, records, systems
-from bodylib.study.chapter import Chapter
+from bodylib.study import folders, systems
+from bodylib.study.chapter import Chapter, file_name
 from bodylib.study.report import HEADLINE
 from bodylib.tables import write_table
 from bodylib.views.curves import cmc_figure, open_set_figure, roc_figure
@@ -43,20 +42,20 @@ def evaluate(
     if resamples < 1:
         raise InputError(f"--resamples must be 1 or more, not {resamples}.")
     names, each = systems.model_names(paths), systems.for_each(paths, distances, **options)
-    folder = (out or folders.default_folder(_file_name("-".join(["evaluate", *names])), paths)).resolve()
+    folder = (out or folders.default_folder(file_name("-".join(["evaluate", *names])), paths)).resolve()
     files = {
         name: {key: Path(value).name if key != "distances" else value for key, value in ({"file": path} | own).items()}
         for name, path, own in zip(names, paths, each, strict=True)
     }
-    with folders.staged(folder, evaluation=True) as staging:
+    with folders.staged(folder, kind="evaluate", inputs=paths) as staging:
         if inside := [path for path in paths if path.resolve().is_relative_to(folder)]:
             raise InputError(f"{inside[0]} is in the folder that the report replaces. Choose another with --out.")
         settings = {"files": files, "exclude": exclude, "require": require, "by": by, "insist": insist}
-        report, models = Chapter(records.EVALUATION, "Results", staging, settings | {"resamples": resamples}), {}
+        report, models = Chapter("evaluate", "Results", staging, settings | {"resamples": resamples}), {}
         for name, path, own in zip(names, paths, each, strict=True):
             scores, remarks = systems.read_system(path, exclude=exclude, require=require, insist=insist, **own)
             models[name] = scores
-            report.note(name, " ".join([*_described(scores, own["distances"]), *remarks]))
+            report.note(name, " ".join([*described(scores, own["distances"]), *remarks]))
         column = "condition" if by is None else by
         paired = systems.matched(models, column)
         if alone := [name for name in names if name not in paired and len(names) > 1]:
@@ -65,6 +64,7 @@ def evaluate(
         if paired:
             name, how = unused("fused", names), "each system's scores less their mean, over their standard deviation"
             report.note(name, f"The mean of the z-scores of {listing(list(paired))}, matched by id: {how}.")
+            report.record["models"][name] = {"fuses": list(paired)}
             paired[name] = systems.fused(paired)
         models |= paired
         if by and not any(by in scores.probes for scores in models.values()):
@@ -73,8 +73,7 @@ def evaluate(
         if any(column in one.probes and one.probes[column].nunique() > MAX_GROUPS for one in models.values()):
             raise InputError(f'{column} has over {MAX_GROUPS} values. Give --by another column, or "" for none.')
         _measure(report, models, column, resamples)
-        _compare(report, paired, column, resamples)
-        records.write_run(staging, records.read_run(staging) | {"inputs": folders.stamp(paths)})
+        compare_models(report, paired, column, resamples)
         report.finish(subject=f"Scores of {listing(names)}")
     for topic, note in report.record["notes"].items():
         print(f"{topic}: {note}")
@@ -83,7 +82,7 @@ def evaluate(
     return folder
 
 
-def _described(scores: Scores, distances: bool) -> list[str]:
+def described(scores: Scores, distances: bool = False) -> list[str]:
     remarks = [LISTS.format(scores) if scores.probes.empty else SIZES.format_map(scores.counts())]
     if scores.exclude or scores.require:
         remarks.append(f"Rules: {_rules(scores)}.")
@@ -93,7 +92,7 @@ def _described(scores: Scores, distances: bool) -> list[str]:
 
 
 def _measure(report: Chapter, models: dict[str, Scores], by: str, resamples: int) -> None:
-    results, stored = summarise(models, resamples=resamples, conditions=True, by=by), list[str]()
+    results = summarise(models, resamples=resamples, conditions=True, by=by)
     report.results(results.assign(dataset="scores", protocol=[_rules(models[name]) for name in results["model"]]))
     rows = {}
     for key, group in results.groupby(["condition", "metric"], sort=False):
@@ -104,11 +103,7 @@ def _measure(report: Chapter, models: dict[str, Scores], by: str, resamples: int
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["condition", "metric"])
     report.table("results", table[[*models, "chance", "note"]], "Results, % (95% interval)", headline=True)
     for name, scores in models.items():
-        stem = _file_name(name)
-        stored.append(unused(stem.lower(), stored))  # some disks tell no case apart
-        path = f"scores/{stem if stem.lower() == stored[-1] else stored[-1]}.npz"
-        scores.save(report.write(path))
-        report.record.setdefault("models", {})[path] = name
+        report.keep_scores(name, {"": scores}, [""])
     if any(len(scores.probes) for scores in models.values()):
         figure = cmc_figure(models, "Identification", resamples=resamples, by=by)
         report.figure("cmc", figure, "CMC curves, with 95% intervals.", headline=True)
@@ -119,7 +114,7 @@ def _measure(report: Chapter, models: dict[str, Scores], by: str, resamples: int
         report.figure("open-set", figure, "FNIR against FPIR, with 95% intervals.", headline=True)
 
 
-def _compare(report: Chapter, models: dict[str, Scores], by: str, resamples: int) -> None:
+def compare_models(report: Chapter, models: dict[str, Scores], by: str, resamples: int, protocol: str = "") -> None:
     parts = {name: by_condition(scores, by) for name, scores in models.items()}
     tables = [
         compare(parts[a][condition], part, resamples=resamples).assign(model=a, minus=b, condition=condition)
@@ -128,14 +123,11 @@ def _compare(report: Chapter, models: dict[str, Scores], by: str, resamples: int
     ]
     if tables:
         gaps = pd.concat(tables).set_index(["model", "minus", "condition", "metric"])
-        write_table(gaps.reset_index(), report.write("tables/differences.csv"))
-        wide = with_intervals(gaps)["difference"].unstack(sort=False)
-        report.table("comparison", wide[HEADLINE], "Paired differences, in points (95% interval)", headline=True)
+        suffix, under = (f"-{file_name(protocol)}", f" under {protocol}") if protocol else ("", "")
+        write_table(gaps.reset_index(), report.write(f"tables/differences{suffix}.csv"))
+        wide = with_intervals(gaps)["difference"].unstack(sort=False)[HEADLINE]
+        report.table(f"comparison{suffix}", wide, f"Paired differences{under}, in points (95% interval)", headline=True)
 
 
 def _rules(scores: Scores) -> str:
     return " ".join(rule_words(scores.exclude, scores.require)) or "all pairs"
-
-
-def _file_name(name: str) -> str:
-    return re.sub(r"[^\w-]+", "_", name)[:60]

@@ -1,10 +1,10 @@
 """Opening the explorer on a run, on score files or on `Scores`."""
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -13,8 +13,9 @@ from bodylib.files import shipped
 from bodylib.metrics import Scores, read_scores
 from bodylib.metrics.fusion import aligned
 from bodylib.study import records
-from bodylib.study.notebook import Run
-from bodylib.study.report import score_files
+from bodylib.study.run import Run
+from bodylib.study.settings import STUDY
+from bodylib.views.theme import COLOURS
 from bodylib.study.systems import model_names
 from bodylib.tables import read_table
 from bodylib.views.explorer.measures import Measures
@@ -22,7 +23,7 @@ from bodylib.views.explorer.probe import Portraits
 from bodylib.views.explorer.widget import Explorer
 
 MAX_PAIRS = 250_000_000
-WORDS_PAPER = ("LCRIM", "NLCRIM")
+PUBLISHED = shipped("reports") / "full"
 Source = Run | str | Path | Sequence[str | Path] | Mapping[str, Scores] | None
 
 
@@ -37,19 +38,21 @@ def explore(
 
     `label` names the data on every figure, and `out` is the folder for what is saved. `seed` draws smaller galleries.
     """
-    about, portraits, evaluation = "", None, None
+    files, portraits = dict[str, Path](), None
     if isinstance(source, Mapping):
         models = {str(name): scores for name, scores in source.items()}
     else:
-        files, evaluation = _files(shipped("reports") / "full" if source is None else source)
-        if len(homes := {path.parent for path in files.values()}) == 1:
-            home = homes.pop()
-            about, portraits = _about(home), _portraits(home) if (home / "portraits.csv").exists() else None
-        # The weight's slider makes a run's fusion of two models afresh.
-        systems = evaluation["parameters"]["files"] if evaluation else WORDS_PAPER if about else ()
-        if len(systems) == 2 and "fused" not in systems and (evaluation or files.keys() >= set(systems)):
-            files.pop("fused", None)
-        models = {name: read_scores(path) for name, path in files.items()}
+        files = _files(PUBLISHED if source is None else source)
+    homes = {path.parent for path in files.values()}
+    run, about = _run_around(*homes) if len(homes) == 1 else (None, "")
+    if about and (min(homes) / "portraits.csv").exists():
+        portraits = _portraits(min(homes))
+    # The weight's slider makes a run's fusion of two models afresh. Loose scores are fused as the published ones.
+    entries = records.tested_models(run or records.read_run(PUBLISHED))
+    fusion, parts = next(((n, e["fuses"]) for n, e in entries.items() if len(e.get("fuses", [])) == 2), ("", []))
+    if not isinstance(source, Mapping):
+        made_afresh = fusion if run and files.keys() >= set(parts) else None
+        models = {name: read_scores(path) for name, path in files.items() if name != made_afresh}
     lists = [name for name, scores in models.items() if scores.probes.empty]
     remark = f"{listing(lists)}: left out, as lists of scores name no probes." if lists else ""
     if not (models := {name: scores for name, scores in models.items() if name not in lists}):
@@ -59,37 +62,42 @@ def explore(
             f"{listing(large)}: over the explorer's limit of {MAX_PAIRS:,} pairs. Select fewer probes."
         )
     # As in `bodylib evaluate`, files are paired only by their ids.
-    named = [name for name, scores in models.items() if "id" in scores.probes and "id" in scores.gallery]
-    pair = _pair(models, list(models) if isinstance(source, Mapping) else named)
-    label, raw = label or about or "imported scores", pair == WORDS_PAPER and not evaluation
+    named = [name for name, scores in models.items() if scores.has_ids or isinstance(source, Mapping)]
+    pair = _pair(models, [name for name in dict.fromkeys([*parts, *named]) if name in named])
+    label, raw = (
+        label or about or "imported scores",
+        list(pair) == parts and not (run and "evaluate" in run["notebooks"]),
+    )
+    COLOURS.update(STUDY["colours"])
     measures = Measures(models, label, pair=pair, raw=raw, seed=seed, resamples=resamples)
     return Explorer(measures, portraits, out=Path(out).resolve(), remark=remark)
 
 
-def _files(source: Run | str | Path | Sequence[str | Path]) -> tuple[dict[str, Path], dict | None]:
-    """Each model's file, and the record of `bodylib evaluate` if they are from that."""
+def _files(source: Run | str | Path | Sequence[str | Path]) -> dict[str, Path]:
+    """Each model's file."""
     if isinstance(source, Run):
-        source.read("scores/about.json", made_by="03_identity_transfer")
-        return {name: source.read(f"scores/{name}.npz", made_by="03_identity_transfer") for name in WORDS_PAPER}, None
+        first = source.data.protocols[0]
+        return {name: model.scores_file(first) for name, model in source.models().items() if first in model.protocols}
     if isinstance(source, str | Path) and (folder := Path(source).absolute()).is_dir():
         if (run := records.read_run(folder))["notebooks"]:
-            return score_files(folder, run), run["notebooks"].get(records.EVALUATION)
+            return records.score_files(folder, run)
         source = sorted([*folder.glob("*.npz"), *folder.glob("scores/*.npz")])
     paths = [Path(path).absolute() for path in ([source] if isinstance(source, str | Path) else source)]
-    return dict(zip(model_names(paths), paths, strict=True)), None
+    return dict(zip(model_names(paths), paths, strict=True))
 
 
-def _about(folder: Path) -> str:
-    """The data that a study's scores are from, or "" if these are not a study's."""
+def _run_around(folder: Path) -> tuple[dict[str, Any] | None, str]:
+    """The run that a folder of scores belongs to, if any, and what its data is called."""
     for home, prefix in ((folder, ""), (folder.parent, f"{folder.name}, in the run on ")):
-        if home.name == "scores" and (home / "about.json").exists():
-            return prefix + json.loads((home / "about.json").read_bytes())["label"]
-    return ""
+        if home.name == "scores" and (run := records.read_run(home.parent))["notebooks"]:
+            data = records.data_of(run)
+            return run, prefix + data["identity"] if data else ""
+    return None, ""
 
 
 def _pair(models: dict[str, Scores], names: list[str]) -> tuple[str, ...]:
     """The first two of these that have the same probes and gallery. The second is put in the first one's order."""
-    for pair in combinations(sorted(names, key=lambda name: (name != "LCRIM", name != "NLCRIM")), 2):
+    for pair in combinations(names, 2):
         with suppress(InputError):
             models[pair[1]] = aligned(models[pair[0]], models[pair[1]])
             return pair

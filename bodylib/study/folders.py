@@ -21,7 +21,7 @@ def home(folder: Path) -> Path:
     return folder.parent if folder.name == STAGING else folder
 
 
-def stamp(inputs: Sequence[str | Path]) -> str:
+def _stamp(inputs: Sequence[str | Path]) -> str:
     """Tells one user's files from others of the same name, without recording where they are."""
     return fingerprint([str(Path(path).resolve()) for path in inputs])
 
@@ -33,36 +33,38 @@ def default_folder(name: str, inputs: Sequence[str | Path], *, publish: bool = F
         run = records.read_run(folder)
         if run["published"] and not publish:
             return default_folder(f"{name}-local", inputs)
-        if not (inputs and run["notebooks"]) or run.get("inputs") == stamp(inputs):
+        if not (inputs and run["notebooks"]) or run.get("inputs") == _stamp(inputs):
             break
     return folder
 
 
-def check_writable(folder: Path, *, publish: bool = False, evaluation: bool = False) -> None:
+def check_writable(folder: Path, *, publish: bool = False, kind: str = "study") -> None:
     """A run may take an empty folder or an earlier run's, but neither the user's files nor a published run."""
     harmless = {cache_folder(), *cache_folder().parents, *(folder.resolve() / n for n in (IN_PROGRESS, "lost+found"))}
     if folder.is_file() or (set(folder.resolve().glob("[!.]*")) - harmless and not (folder / "run.json").exists()):
         raise InputError(f"{folder} holds files that are not a run's. Choose another folder.")
     run = records.read_run(folder)
-    if any((name == records.EVALUATION) != evaluation for name in run["notebooks"]):
-        raise InputError(f"{folder} holds {'a study' if evaluation else 'an evaluation'}. Choose another folder.")
+    if other := {records.kind_of(name) for name in run["notebooks"]} - {kind}:
+        raise InputError(f"{folder} holds {records.COMMANDS.get(other.pop(), 'a study')}. Choose another folder.")
     if run["published"] and not publish:
         raise InputError(f"{folder} is a published run. Choose another folder, or replace it with --publish.")
 
 
 @contextmanager
-def staged(folder: Path, *, publish: bool = False, evaluation: bool = False) -> Iterator[Path]:
+def staged(
+    folder: Path, *, publish: bool = False, kind: str = "study", inputs: Sequence[str | Path] | None = None
+) -> Iterator[Path]:
     """A copy of the run's own files. What the block changes there reaches the folder once it has finished."""
     if folder.name == STAGING:  # a notebook under `bodylib run`, which has made the copy
         yield folder
         return
-    check_writable(folder, publish=publish, evaluation=evaluation)
+    check_writable(folder, publish=publish, kind=kind)
     with _locked(folder):
         _move_in(folder)
         staging, run = folder / STAGING, records.read_run(folder)
         shutil.rmtree(staging, ignore_errors=True)
         try:
-            records.write_run(staging, run)
+            records.write_run(staging, run if inputs is None else run | {"inputs": _stamp(inputs)})
             copied = {}
             for name, path in records.own_files(folder, run).items():
                 if path.is_file():
@@ -100,8 +102,9 @@ def _move_in(folder: Path) -> None:
     finished = folder / FINISHED
     if (finished / "run.json").exists():
         before = records.read_run(folder)
-        made = {path: records.digests(before)[name] for name, path in records.own_files(folder, before).items()}
-        unedited = {path for path, found in made.items() if path.is_file() and found in (None, records.digest(path))}
+        made = records.digests(before)
+        present = {name: path for name, path in records.own_files(folder, before).items() if path.is_file()}
+        unedited = {path for name, path in present.items() if made[name] in (None, records.digest(path))}
         wanted = records.own_files(folder, records.read_run(finished))
         try:
             for name, path in wanted.items():

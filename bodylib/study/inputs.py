@@ -1,97 +1,145 @@
-"""The study's data, as notebook 00 leaves it for the others."""
+"""The study's data, as its first notebook leaves it for the others."""
 
 import json
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from bodylib.data.cards import Protocol
 from bodylib.data.crops import digests
+from bodylib.data.manifest import label, unjoined, write_manifest
 from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
 from bodylib.metrics.archive import decode_table, encode_table
-from bodylib.study.cache import stage
-from bodylib.study.notebook import Run
+from bodylib.study import folders
+from bodylib.study.cache import cache_folder, stage
+from bodylib.study.settings import STUDY
+from bodylib.study.trials import Trial
+
+if TYPE_CHECKING:
+    from bodylib.study.run import Run
+
+FIRST = STUDY["first"][0]
 
 
-def save_inputs(
-    run: Run,
-    manifest: pd.DataFrame,
-    protocol: Protocol,
-    rated: pd.DataFrame,
-    ratings: pd.DataFrame,
-    others: dict[str, tuple[Protocol, pd.DataFrame]],
-) -> None:
-    """Each pointer holds a hash of its pictures, so that a changed picture puts later notebooks out of date.
+class StudyData:
+    """A run's `data`. Its tables name pictures by their paths, so they stay in the cache, and the run points there."""
 
-    `others` has the dataset's further protocols, each with its test rows.
-    """
-    tables = {"manifest": manifest} | {f"other-{number}": rows for number, (_, rows) in enumerate(others.values())}
-    folder = _cached(tables)
-    protocols = {"protocol": asdict(protocol), "others": [asdict(other) for other, _ in others.values()]}
-    run.point("identity-data.json", folder, pictures=fingerprint(*map(digests, tables.values())), **protocols)
-    folder = _cached({"rated": rated, "ratings": ratings})
-    run.point("rated-data.json", folder, pictures=fingerprint(digests(rated)))
-    run.record["data"] = {"identity": label(manifest), "rated": label(rated)}
+    def __init__(self, run: "Run") -> None:
+        self.run = run
+
+    @cached_property
+    def _identity(self) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+        return self._follow("identity-data.json", FIRST)
+
+    @property
+    def manifest(self) -> pd.DataFrame:
+        """A row a picture. `split` is train, held-out, validation gallery, validation probe, gallery or probe."""
+        return self._identity[0]["manifest"]
+
+    @property
+    def rules(self) -> Protocol:
+        return Protocol(**self._identity[1]["protocol"])
+
+    @property
+    def training(self) -> pd.DataFrame:
+        """The training people's pictures, as a manifest for `train_model`."""
+        return self.manifest[self.manifest["split"].isin(["train", "held-out"])].assign(split="train")
+
+    @property
+    def label(self) -> str:
+        return self._about["identity"]
+
+    @property
+    def dataset(self) -> str:
+        return self._about["dataset"]
+
+    @property
+    def protocols(self) -> list[str]:
+        """The names of those that models are tested under. The first also chose the splits."""
+        return self._about["protocols"]
+
+    @property
+    def _about(self) -> dict[str, Any]:
+        self.run.read("identity-data.json", made_by=FIRST)
+        return self.run.others()[FIRST]["data"]
+
+    def trial(self, people: str, *, rows: pd.DataFrame | None = None, rules: Protocol | None = None) -> Trial:
+        """The "validation" or "test" people's gallery and probes."""
+        step = self.run.settings().get("template_step") or self.run.others()[FIRST]["parameters"]["template_step"]
+        return Trial.of(self.manifest if rows is None else rows, rules or self.rules, people, step=step)
+
+    def tests(self) -> dict[str, Trial]:
+        """The test people's trial under each of the `protocols`."""
+        tables, facts = self._identity
+        found = {self.rules.name: self.trial("test")}
+        for number, other in enumerate(facts.get("others", [])):
+            found[other["name"]] = self.trial("test", rows=tables[f"other-{number}"], rules=Protocol(**other))
+        return found
+
+    def rated(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The rated people's pictures, and their ratings."""
+        tables = self.tables("rated-data.json", made_by=FIRST)
+        return tables["rated"], tables["ratings"]
+
+    def tables(self, name: str, *, made_by: str) -> dict[str, pd.DataFrame]:
+        """What another notebook left with `save_tables`."""
+        return self._follow(name, made_by)[0]
+
+    def save_tables(self, name: str, tables: dict[str, pd.DataFrame], **facts: Any) -> None:
+        texts = {key: json.dumps({"columns": encode_table(one), "attrs": one.attrs}) for key, one in tables.items()}
+        facts = {"cache": stage(_write_tables, texts=texts).name, "tables": list(tables)} | facts
+        self.run.write(name).write_text(json.dumps(facts, indent=1) + "\n", encoding="utf-8")
+
+    def save(
+        self,
+        manifest: pd.DataFrame,
+        rules: Protocol,
+        rated: pd.DataFrame,
+        ratings: pd.DataFrame,
+        others: dict[str, tuple[Protocol, pd.DataFrame]],
+    ) -> None:
+        """Each pointer holds a hash of its pictures, so that a changed picture puts later notebooks out of date.
+
+        `others` has the dataset's further protocols, each with its test rows.
+        """
+        if "validation" in (protocols := [rules.name, *others]):
+            raise InputError("A protocol cannot be named validation: that is the name of the validation people's.")
+        tables = {"manifest": manifest} | {f"other-{n}": rows for n, (_, rows) in enumerate(others.values())}
+        facts = {"protocol": asdict(rules), "others": [asdict(other) for other, _ in others.values()]}
+        self.save_tables("identity-data.json", tables, pictures=fingerprint(*map(digests, tables.values())), **facts)
+        self.save_tables("rated-data.json", {"rated": rated, "ratings": ratings}, pictures=fingerprint(digests(rated)))
+        names = {"identity": label(manifest), "rated": label(rated), "dataset": manifest.attrs["card"]["dataset"]}
+        self.run.record["data"] = names | {"protocols": protocols}
+
+    def save_split(self, people: pd.DataFrame, drawn: pd.DataFrame, rules: Protocol) -> None:
+        """Write `split.csv` and `validation.csv` with their cards, from the rows before and after `hold_out`."""
+        roles = {split: drawn.loc[drawn["split"] == split, "id"] for split in ("train", "held-out")}
+        training = people["split"] == "train"
+        people = people.assign(held_out=training & people["id"].isin(roles["held-out"]))
+        split = people[~training | people["held_out"] | people["id"].isin(roles["train"])]
+        validation = drawn[drawn["split"].str.startswith("validation")]
+        validation = validation.assign(split=validation["split"].str.removeprefix("validation "))
+        plain = {name: value for name, value in asdict(rules).items() if name not in ("name", "rows")}
+        validation.attrs["card"]["protocols"] = {rules.name: plain}
+        for name, rows in {"split": split, "validation": validation}.items():
+            write_manifest(unjoined(rows), self.run.write(f"{name}.csv"), seen_from=folders.home(self.run.folder))
+
+    def _follow(self, name: str, made_by: str) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+        facts = json.loads(self.run.read(name, made_by=made_by).read_bytes())
+        folder, tables = cache_folder() / facts["cache"], {}
+        for key in facts.get("tables") or [path.stem for path in folder.glob("*.json")] or ["any"]:
+            if not (path := folder / f"{key}.json").exists():
+                raise InputError(f"What {name} names is not in this machine's cache. Run {made_by}.ipynb again.")
+            stored = json.loads(path.read_bytes())
+            tables[key] = decode_table(stored["columns"])
+            tables[key].attrs = stored["attrs"]
+        return tables, facts
 
 
-def identity_data(run: Run) -> tuple[pd.DataFrame, Protocol]:
-    folder, facts = run.follow("identity-data.json", made_by="00_data")
-    return _table(folder / "manifest.json"), Protocol(**facts["protocol"])
-
-
-def other_tests(run: Run) -> list[tuple[pd.DataFrame, Protocol]]:
-    """The test rows of each of the dataset's further protocols."""
-    folder, facts = run.follow("identity-data.json", made_by="00_data")
-    return [(_table(folder / f"other-{n}.json"), Protocol(**other)) for n, other in enumerate(facts.get("others", []))]
-
-
-def rated_data(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rated people's pictures, and their ratings."""
-    folder, _ = run.follow("rated-data.json", made_by="00_data")
-    return _table(folder / "rated.json"), _table(folder / "ratings.json")
-
-
-def save_tables(run: Run, name: str, tables: dict[str, pd.DataFrame]) -> None:
-    """Leave tables for a later notebook. They name pictures by their paths, so they stay in the cache."""
-    run.point(name, _cached(tables), tables=list(tables))
-
-
-def saved_tables(run: Run, name: str, *, made_by: str) -> dict[str, pd.DataFrame]:
-    folder, facts = run.follow(name, made_by=made_by)
-    return {key: _table(folder / f"{key}.json") for key in facts["tables"]}
-
-
-def label(manifest: pd.DataFrame) -> str:
-    """The dataset's name, as every figure and table gives it."""
-    card = manifest.attrs["card"]
-    return f"{card['dataset']} (synthetic)" if card["synthetic"] else card["dataset"]
-
-
-def pictured(ratings: pd.DataFrame, rated: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """The rated people who have no pictures, and the pictured who have no ratings. Raises if nobody has both."""
-    with_ratings, with_pictures = set(ratings["identity"]), set(rated["identity"])
-    if not with_ratings & with_pictures:
-        raise InputError(
-            f"Nobody has both ratings and pictures: the ratings name people like {min(with_ratings)!r}, "
-            f"and the rated data like {min(with_pictures)!r}."
-        )
-    return sorted(with_ratings - with_pictures), sorted(with_pictures - with_ratings)
-
-
-def write_tables(folder: Path, *, texts: dict[str, str]) -> None:
+def _write_tables(folder: Path, *, texts: dict[str, str]) -> None:
     for name, text in texts.items():
         (folder / f"{name}.json").write_text(text, encoding="utf-8")
-
-
-def _cached(tables: dict[str, pd.DataFrame]) -> Path:
-    texts = {name: json.dumps({"columns": encode_table(table), "attrs": table.attrs}) for name, table in tables.items()}
-    return stage(write_tables, texts=texts)
-
-
-def _table(path: Path) -> pd.DataFrame:
-    stored = json.loads(path.read_bytes())
-    table = decode_table(stored["columns"])
-    table.attrs = stored["attrs"]
-    return table

@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from timm.models import ResNet
+from torch import Tensor
+from torch.nn import functional as F
 
 from bodylib.errors import InputError, listing
 from bodylib.models.network import Trunk
 from bodylib.models.ours import BodyNet, StripedTrunk
 from bodylib.study.stages import Trained, load_crops, train
 from bodylib.training.batches import person_batches
-from bodylib.training.losses import joint_loss
+from bodylib.training.losses import triplet_loss, word_loss
 from bodylib.training.recipe import Recipe
 
 IDEAS = {
@@ -38,6 +41,15 @@ def known(ideas: Collection[str]) -> list[str]:
     return list(dict.fromkeys(ideas))
 
 
+def usual_ideas(start: Trunk, *, changed_clothes: bool, pictures: int) -> list[str]:
+    """Those that suit the data, the length of training and the backbone: only a ResNet has a last stride to change."""
+    if changed_clothes:
+        return CHANGED_CLOTHES
+    return [
+        idea for idea in SAME_CLOTHES if pictures >= 100_000 and (idea != "stride" or isinstance(start.net, ResNet))
+    ]
+
+
 def lessons(
     ideas: Collection[str], rows: pd.DataFrame, rated: pd.DataFrame, ratings: pd.DataFrame
 ) -> tuple[pd.DataFrame, np.ndarray]:
@@ -53,6 +65,13 @@ def lessons(
     return both, np.column_stack([classes, words]).astype(np.float32)
 
 
+def joint_loss(output: tuple[Tensor, Tensor, Tensor], targets: Tensor, *, triplet: float, words: float) -> Tensor:
+    """`targets` (batch, 1 + words) are a class number, then ratings or NaN."""
+    (logits, described, units), people = output, targets[:, 0].long()
+    naming = F.cross_entropy(logits, people, label_smoothing=0.1)
+    return naming + triplet * triplet_loss(units, people) + words * word_loss(described, targets[:, 1:])
+
+
 def train_ours(
     ideas: Collection[str],
     rows: pd.DataFrame,
@@ -66,7 +85,7 @@ def train_ours(
 ) -> Trained:
     """Train from the weights of `start`, on so many `pictures` in all of the `lessons`."""
     shape = {"stripes": 4 if "stripes" in ideas else 1, "last_stride": 1 if "stride" in ideas else 2}
-    trunk = StripedTrunk(start.backbone, pretrained=False, **shape)
+    trunk = StripedTrunk(start.backbone, size=size, pretrained=False, **shape)
     trunk.load_state_dict(start.state_dict())
     people = rows["identity"].groupby(targets[:, 0]).first()
     return train(

@@ -1,29 +1,29 @@
 """A thumbnail and the predicted words of each probe and gallery entry, for the explorer."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageOps
 
 from bodylib.metrics import templates
 from bodylib.models.network import Network
-from bodylib.study.chapter import Chapter
-from bodylib.study.stages import embeddings, load_crops
+from bodylib.study.stages import crops_for
 from bodylib.study.trials import Trial
 from bodylib.tables import write_table
-from bodylib.training.hardware import Hardware
 from bodylib.views.explorer.probe import tile
 
 MAX_ENTRIES = 50_000  # Pillow takes a much larger sheet for a decompression bomb
 
 
-def save_portraits(run: Chapter, trial: Trial, core: Network, size: tuple[int, int], hardware: Hardware) -> None:
+def save_portraits(run: Any, trial: Trial, core: Network) -> None:
     """Write `scores/portraits.jpg`, and `scores/portraits.csv` with a row for each of its tiles: side, id and words.
 
     A tile is the last picture of its template. The words are the three that the core puts furthest above the rated
     people's mean, over all the template's pictures.
     """
-    crops, tables = load_crops(trial.rows, size), []
-    predicted = embeddings(core, crops, hardware, layer="output")
+    crops, tables = crops_for(core, trial.rows), []
+    predicted = run.vectors(core, trial.rows, layer="output")
     for side, rows in zip(("probe", "gallery"), trial.sides(), strict=True):
         unit, positions = getattr(trial.protocol, side), trial.rows.index.get_indexer(rows.index)
         means, table = templates(predicted[positions], rows, unit=unit)

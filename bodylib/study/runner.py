@@ -1,5 +1,6 @@
-"""Running the notebooks with papermill, in a copy of the report that takes its place only when all is well."""
+"""Running notebooks with papermill, in a copy of the run that takes its place only when all is well."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -7,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import papermill
+from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
 from bodylib import workers
 from bodylib.errors import InputError, listing
-from bodylib.study import folders, records
-from bodylib.study.notebook import PATHS
-from bodylib.study.report import write_page, write_report
-from bodylib.study.settings import checked, declared, notebooks, read_profile
+from bodylib.study import folders, pages, records
+from bodylib.study.report import write_report
+from bodylib.study.settings import PATHS, STUDY, check_names, declared, for_notebook, notebooks, read_profile, recorded
 
 
 class NotebookError(RuntimeError):
@@ -29,74 +30,106 @@ def run_study(
     settings: dict[str, Any] | None = None,
     publish: bool = False,
 ) -> Path:
-    """Run all the notebooks afresh, or the named ones within an earlier run. Returns the report's folder.
+    """Run all of the study's notebooks afresh, or the named ones within an earlier run. Returns the report's folder.
 
-    Named notebooks keep the settings they last ran with, unless a `profile` is given. Any later notebook whose
-    inputs they change is run again too.
+    Named notebooks keep the settings that they were last given, unless there is a `profile`. Any of the study's
+    whose inputs they change is run again too. A notebook of the user's runs only when it is named.
     """
     if workers.count() > 1:
         raise InputError("Notebooks do not run under torchrun. For several GPUs, give -p device all.")
-    overrides = checked(settings or {})
-    wanted = {_find(name) for name in names}
-    if wanted:
-        wanted |= {notebook for notebook in notebooks() if declared(notebook).keys() & overrides.keys() & set(PATHS)}
+    overrides, ours, named = settings or {}, notebooks(), {path.stem: path for path in map(find_notebook, names)}
     if fixed := overrides.keys() & {"run_dir", "profile"}:
         raise InputError(f"Use --out and --profile, not -p {listing(sorted(fixed))}.")
-    chosen = read_profile(profile or "quick") | overrides
-    data = chosen.get("data", [])
-    name = "-".join([*(Path(path).stem for path in data), chosen["profile"]])
-    folder = (out or folders.default_folder(name, data, publish=publish)).resolve()
+    paths = {name: ours[name] for name in STUDY["first"]} | named
+    paths |= {name: paths.pop(name, ours[name]) for name in STUDY["last"]}
+    own = {name: declared(path) for name, path in paths.items()}
+    check_names(overrides, theirs := [setting for name in named for setting in own[name]])
+    profiled = read_profile(profile or "quick", theirs)
+    chosen = profiled | overrides
+    wanted = {*(named or ours), *(name for name in ours if own[name].keys() & overrides.keys() & set(PATHS))}
+    first = STUDY["first"][0]
+    data = for_notebook(chosen, own[first], ours=first in wanted).get("data", [])
+    stem = "-".join([*(Path(str(path)).stem for path in data), chosen["profile"]])
+    folder = (out or folders.default_folder(stem, data, publish=publish)).resolve()
 
-    with folders.staged(folder, publish=publish) as staging:
-        run = records.read_run(staging)
-        run |= {"published": False} | ({"inputs": folders.stamp(data)} if data or not wanted else {})
-        earlier = {name: record["parameters"] for name, record in run["notebooks"].items()}
-        if not wanted:
-            wanted, earlier = set(notebooks()), {}
-            for notebook in list(run["notebooks"]):
-                records.forget(staging, run, notebook)
-        elif not profile and not earlier.keys() >= wanted:  # a notebook that is new to the run follows the rest
-            used = {name: value for given in earlier.values() for name, value in given.items() if name not in PATHS}
-            chosen = read_profile(used.get("profile", "quick")) | used | overrides
-        for name in overrides:
-            if not any(name in declared(notebook) for notebook in wanted):
-                owners = [notebook for notebook in notebooks() if name in declared(notebook)]
-                raise InputError(f"{name} is a setting of {listing(owners)}, which this command does not run.")
+    last = records.read_run(folder)
+    earlier, usual = (last["notebooks"], last.get("settings")) if named else ({}, None)
+    if named.keys() - ours.keys() and first not in earlier:
+        wanted.add(first)
+    for name in overrides:
+        if not any(name in own[notebook] for notebook in wanted):
+            owners = [notebook for notebook in ours if name in own[notebook]]
+            raise InputError(f"{name} is a setting of {listing(owners)}, which this command does not run.")
+    if usual is None:
+        usual = {name: value for record in earlier.values() for name, value in _given(record).items()}
+    for_ours = {name: value for name, value in overrides.items() if any(name in own[n] for n in wanted & ours.keys())}
+    usual = (profiled if profile or not usual else usual) | for_ours
+    plans = {}
+    for name in paths:
+        kept = {} if profile else _given(earlier.get(name, {}))
+        given = usual | kept | for_ours if name in ours else chosen | kept | overrides
+        plans[name] = for_notebook(given, own[name], ours=name in ours)
+
+    with folders.staged(folder, publish=publish, inputs=data if data or not named else None) as staging:
+        run = records.read_run(staging) | {"published": False}
+        run["settings"] = {
+            name: value for name, value in usual.items() if name not in PATHS and recorded(name, value) == value
+        }
+        for name in ours.keys() if not named else ():
+            records.forget(staging, run, name)
         records.write_run(staging, run)
-        for notebook in notebooks():
-            if notebook in wanted or notebook in records.out_of_date(records.read_run(staging)):
-                kept = {} if profile else {k: v for k, v in earlier.get(notebook, {}).items() if k not in PATHS}
-                _execute(notebook, chosen | kept | overrides, staging, earlier.get(notebook, {}))
+        for name, path in paths.items():
+            run = records.read_run(staging)
+            if name in wanted or name in records.out_of_date(run) or name in records.lacking(run):
+                _execute(path, plans[name], staging, earlier.get(name, {}))
         records.write_run(staging, records.read_run(staging) | {"published": publish})
         write_report(staging)
     return folder
 
 
-def _find(name: str) -> str:
-    """A notebook by its file's name, or its number."""
-    stem = Path(name).stem
-    if found := [notebook for notebook in notebooks() if stem in (notebook, notebook[:2], notebook[1:2])]:
-        if Path(name).is_file() and Path(name).read_bytes() != notebooks()[found[0]].read_bytes():
-            raise InputError(f"{name} is an edited copy, and bodylib runs its own notebooks. Run it with papermill.")
+def find_notebook(name: str) -> Path:
+    """A notebook by its path, or one of the study's by its name or number."""
+    ours = notebooks()
+    if Path(name).suffix == ".ipynb" and Path(name).is_file():
+        path = Path(name).resolve()
+        if "run_dir" not in declared(path):
+            raise InputError(f"{name} needs a cell tagged parameters that sets run_dir, as template.ipynb has.")
+        if path.stem in (*records.COMMANDS, "index", "explorer"):
+            raise InputError(f"A report has another use for the name {path.stem}. Rename the notebook.")
+        return path
+    if found := [
+        path for stem, path in ours.items() if Path(name).stem in (stem, stem[:2], stem[:2].removeprefix("0"))
+    ]:
         return found[0]
-    raise InputError(f"There is no notebook {name!r}. There are: {listing(list(notebooks()))}.")
+    raise InputError(f"There is no notebook {name!r}. Give a file's path, or one of: {listing(sorted(ours), most=20)}.")
 
 
-def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: dict[str, Any]) -> None:
-    if lost := [name for name in PATHS if last_time.get(name) and not settings.get(name)]:
-        flags = listing([f"--{name.replace('_', '-')}" for name in lost])
+def _given(record: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a notebook was given from outside, less the paths, which a run does not keep."""
+    return {name: record["parameters"][name] for name in record.get("given", []) if name not in _paths(record)}
+
+
+def _paths(record: dict[str, Any]) -> list[str]:
+    return [name for name in (*PATHS, *record.get("paths", [])) if record.get("parameters", {}).get(name)]
+
+
+def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dict[str, Any]) -> None:
+    if lost := [name for name in _paths(last_time) if name in last_time["given"] and name not in settings]:
+        flags = listing([f"--{name.replace('_', '-')}" if name in PATHS else f"-p {name}" for name in lost])
         raise InputError(f"This run was made with {flags}. Reports keep no paths, so give that again.")
+    notebook, started = path.stem, time.perf_counter()
     print(f"== {notebook}", file=sys.stderr, flush=True)
-    started = time.perf_counter()
     run = records.read_run(staging)
     records.forget(staging, run, notebook)
     records.write_run(staging, run)
-    own = {name: value for name, value in settings.items() if name in declared(notebook)}
+    os.environ["BODYLIB_NOTEBOOK"] = str(path)
     try:
         executed = papermill.execute_notebook(
-            notebooks()[notebook],
+            path,
             None,
-            parameters=own | {"run_dir": str(staging)},
+            parameters=settings | {"run_dir": str(staging)},
+            cwd=None if notebook in notebooks() else path.parent,  # as in JupyterLab, so that it finds its own modules
+            kernel_name="python3",
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
             # A kernel is interrupted as it is shut down, and logs that as an error.
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
@@ -108,10 +141,16 @@ def _execute(notebook: str, settings: dict[str, Any], staging: Path, last_time: 
         if error.ename == "InputError":
             raise InputError(error.evalue.replace(str(staging), staging.parent.name)) from None
         raise NotebookError(f"{notebook} failed.{error}") from None
+    except DeadKernelError:
+        raise NotebookError(f"{notebook} was killed, perhaps for lack of memory. The same command resumes.") from None
+    finally:
+        del os.environ["BODYLIB_NOTEBOOK"]
     run = records.read_run(staging)
-    if notebook not in run["notebooks"]:
-        raise NotebookError(f"{notebook} ended before it had written its results.")
-    run["notebooks"][notebook]["seconds"] = round(time.perf_counter() - started, 1)
+    if not (record := run["notebooks"].get(notebook)):
+        raise NotebookError(f"{notebook} ended before it had written its results. Its last cell is run.finish().")
+    record["seconds"] = round(time.perf_counter() - started, 1)
     records.write_run(staging, run)
-    if "left_out" not in run["notebooks"][notebook]:
-        write_page(staging, notebook, executed)
+    if "left_out" not in record:
+        changed = {name: record["parameters"][name] for name in settings if settings[name] != declared(path)[name]}
+        pages.keep_executed(staging, notebook, executed, changed)
+        pages.write_page(staging, notebook)

@@ -1,10 +1,8 @@
-"""Settings are the literals in the notebooks' parameters cells. Profiles and `-p` override them."""
+"""Settings are the names in a notebook's parameters cell. Profiles and `-p` override them."""
 
-import ast
 import difflib
 import json
-import math
-from functools import cache
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,79 +10,82 @@ import yaml
 
 from bodylib.errors import InputError, listing
 from bodylib.files import shipped
-from bodylib.tables import TRUTH
+from bodylib.study.cells import assigned, read_cells
+from bodylib.tables import typed
+
+STUDY = yaml.safe_load((shipped("notebooks") / "study.yml").read_bytes())
+# Settings that name files, which are recorded by their names alone.
+PATHS = ("data", "ratings", "rated_data", "unified_data", "unified_list", "somaset", "somaset_views")
+_COUNTS = ("epochs", "batch", "patience", "frames", "step", "steps", "height", "width", "size", "counts", "seeds")
 
 
 def notebooks() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(shipped("notebooks").glob("[0-9][0-9]_*.ipynb"))}
+    """The study's own, in the order in which they run."""
+    return {name: shipped("notebooks") / f"{name}.ipynb" for name in STUDY["first"] + STUDY["last"]}
 
 
-def assigned(source: str) -> dict[str, ast.expr]:
-    """What a cell of plain assignments gives to each name."""
-    return {ast.unparse(line.targets[0]): line.value for line in ast.parse(source).body if isinstance(line, ast.Assign)}
-
-
-@cache
-def declared(notebook: str) -> dict[str, Any]:
-    """A notebook's settings, with their defaults."""
-    cells = json.loads(notebooks()[notebook].read_bytes())["cells"]
-    source = next("".join(cell["source"]) for cell in cells if "parameters" in cell["metadata"].get("tags", []))
-    return {name: ast.literal_eval(value) for name, value in assigned(source).items()}
+def declared(path: Path) -> dict[str, Any]:
+    """A notebook's settings, with their defaults. One that is worked out, such as 0.05 / 3, has None."""
+    return {name: value for cell in read_cells(path, "code", "parameters") for name, value in assigned(cell).items()}
 
 
 def defaults() -> dict[str, Any]:
-    return {name: value for notebook in notebooks() for name, value in declared(notebook).items()}
+    return {name: value for path in notebooks().values() for name, value in declared(path).items()}
 
 
-def checked(settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings, each in the type of its default. A name that no notebook declares is refused."""
-    known = defaults()
-    for name in settings.keys() - known.keys():
+def check_names(settings: dict[str, Any], own: Collection[str] = ()) -> None:
+    """Refuse a name that is neither among `own` nor a setting of the study's notebooks."""
+    known = {*own, *defaults()}
+    for name in settings.keys() - known:
         near = difflib.get_close_matches(str(name), known, n=4, cutoff=0.5)
-        hint = f"Did you mean {listing(near, separator=' or ')}?" if near else "See the notebooks' parameters cells."
+        hint = f"Did you mean {listing(near, separator=' or ')}?" if near else "`bodylib settings` lists them."
         raise InputError(f"No notebook has a setting {name!r}. {hint}")
-    return {name: _typed(name, value, known[name]) for name, value in settings.items()}
 
 
-def _typed(name: str, value: Any, default: Any) -> Any:
-    """Command lines give text, and so does YAML for `5e-5`."""
-    text = str(value).strip()
-    positive = name.endswith(
-        ("epochs", "batch", "rate", "patience", "frames", "step", "steps", "height", "width", "size", "counts", "seeds")
-    )
-    try:
-        if isinstance(default, bool):
-            return TRUTH[text.lower()]
-        if isinstance(default, int | float):
-            number = type(default)(text)
-            if not 0 <= number < (1 if name.endswith("_share") else math.inf) or (positive and not number):
-                raise ValueError
-            return number
-    except (KeyError, ValueError):
-        span = "from 0 to under 1" if name.endswith("_share") else "above 0" if positive else "0 or more"
-        kinds = {bool: "true or false", int: f"a whole number, {span}", float: f"a number, {span}"}
-        raise InputError(f"{name} must be {kinds[type(default)]}, not {value!r}.") from None
-    if isinstance(default, list):
-        items = value if isinstance(value, list) else [item.strip(" '\"") for item in text.strip("[]").split(",")]
-        return [_typed(name, item, 1 if name.endswith("_counts") else "") for item in items if item != ""]
-    return "" if value is None else text
+def for_notebook(settings: dict[str, Any], own: dict[str, Any], *, ours: bool) -> dict[str, Any]:
+    """Those that are among a notebook's `own`, each in the type of its default. Ours have ranges too."""
+    found = {name: typed(name, value, own[name]) for name, value in settings.items() if name in own}
+    for name, value in found.items() if ours else ():
+        if name in PATHS and isinstance(value, list):
+            found[name] = list(map(str, value))
+        for number in value if name.endswith("_counts") else [value] if type(own[name]) in (int, float) else []:
+            if name.endswith(_COUNTS) and not (isinstance(number, int | float) and number > 0):
+                raise InputError(f"{name} must be above 0, not {value!r}.")
+            if number < 0 <= (own[name] or 0) or (name.endswith("_share") and number >= 1):
+                span = "from 0 to under 1" if name.endswith("_share") else "0 or more"
+                raise InputError(f"{name} must be {span}, not {value!r}.")
+        if name.endswith("backbone"):
+            from bodylib.models.backbone import check_backbone
+
+            check_backbone(value)
+    return found
 
 
-def read_profile(name: str) -> dict[str, Any]:
-    """The settings in one of our profiles, or in a YAML file of the user's."""
+def recorded(name: str, value: Any) -> Any:
+    """A setting as plain data, and without the folders of any path."""
+    if isinstance(value, list | tuple):
+        return [recorded(name, item) for item in value]
+    if isinstance(value, str | Path) and (name in PATHS or Path(value).is_absolute()):
+        return Path(value).name
+    return json.loads(json.dumps(value, default=str, skipkeys=True))
+
+
+def read_profile(name: str, own: Collection[str] = ()) -> dict[str, Any]:
+    """The settings in one of our profiles, or in a YAML file of the user's, which may set their notebook's `own`."""
     ours = {path.stem: path for path in sorted((shipped("notebooks") / "profiles").glob("*.yml"))}
     path = ours.get(name, Path(name))
     if not path.is_file():
         raise InputError(f"There is no profile {name!r}. Give a YAML file, or one of: {listing(list(ours))}.")
     try:
-        return checked(dict(yaml.safe_load(path.read_bytes()) or {}) | {"profile": path.stem})
+        check_names(settings := dict(yaml.safe_load(path.read_bytes()) or {}), own)
     except (yaml.YAMLError, TypeError, ValueError) as error:
         raise InputError(f"{path}: {error}") from None
+    return settings | {"profile": path.stem}
 
 
 def departures(settings: dict[str, Any]) -> list[tuple[str, Any, Any]]:
     """Name, value here and value in the `paper` profile, wherever the two differ."""
-    paper = read_profile("paper")
+    paper = yaml.safe_load((shipped("notebooks") / "profiles" / "paper.yml").read_bytes())
     return [
         (name, settings[name], value)
         for name, value in paper.items()

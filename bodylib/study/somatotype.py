@@ -1,6 +1,7 @@
 """The somatotype paper's two networks as notebooks 06 to 08 train and score them. Each takes rows of a manifest."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from bodylib.metrics import Scores, templates
 from bodylib.metrics.decisions import log_odds
 from bodylib.models.network import Network, Trunk
 from bodylib.models.somatotype import Classifier, Siamese
-from bodylib.study.stages import Trained, embeddings, load_crops, searches, train
+from bodylib.study.stages import Trained, crops_for, embeddings, train
 from bodylib.study.trials import Trial
 from bodylib.training.batches import pair_batches
 from bodylib.training.embedding import embed
@@ -22,9 +23,9 @@ from bodylib.training.recipe import Recipe
 THRESHOLD = 0.7  # the paper's, for both networks
 
 
-def paper_recipe(**settings: object) -> Recipe:
+def paper_recipe(**settings: Any) -> Recipe:
     """The paper neither augments nor validates: all layers learn, and the last epoch's weights are kept."""
-    return Recipe(layers=None, augment=False, choose_epoch=False, **settings)  # type: ignore[arg-type]
+    return Recipe(augment=False, choose_epoch=False, **settings)
 
 
 def part(rows: pd.DataFrame, split: str) -> pd.DataFrame:
@@ -36,30 +37,33 @@ def enrolled_trial(rows: pd.DataFrame, probes: str) -> Trial:
     return Trial.between(part(rows, probes), part(rows, "train"), Protocol(probe="image", enrolled=True))
 
 
-def crops_for(model: Network, rows: pd.DataFrame) -> np.ndarray:
-    return load_crops(rows, model.size, stretch=model.stretch)
-
-
 def vectors(model: Network, rows: pd.DataFrame, hardware: Hardware) -> np.ndarray:
     """The rows' embeddings. The last layer plays no part, so classifiers that differ in it alone share them."""
     return embeddings(model.part("trunk", "encoder"), crops_for(model, rows), hardware)
 
 
 def train_inception(
-    rows: pd.DataFrame, trunk: Trunk, *, size: Sequence[int], head_only: bool, recipe: Recipe, hardware: Hardware
+    rows: pd.DataFrame,
+    trunk: Trunk,
+    *,
+    size: Sequence[int],
+    head_only: bool,
+    recipe: Recipe,
+    hardware: Hardware,
+    **options: Any,
 ) -> Trained:
     """A class for each person among the training rows."""
     taught = part(rows, "train")
     classes, people = pd.factorize(taught["identity"], sort=True)
     model = Classifier(trunk, people, size=size, seed=recipe.seed)
     inputs = vectors(model, taught, hardware) if head_only else crops_for(model, taught)
-    return train(model, inputs, classes, loss=identity_loss, recipe=recipe, hardware=hardware)
+    return train(model, inputs, classes, loss=identity_loss, recipe=recipe, hardware=hardware, **options)
 
 
-def train_siamese(rows: pd.DataFrame, *, size: Sequence[int], recipe: Recipe, hardware: Hardware) -> Trained:
+def train_siamese(rows: pd.DataFrame, *, size: Sequence[int], recipe: Recipe, **options: Any) -> Trained:
     taught, model = part(rows, "train"), Siamese(size=size, seed=recipe.seed)
     crops, people = crops_for(model, taught), pd.factorize(taught["identity"], sort=True)[0]
-    return train(model, crops, people, loss=pair_loss, batches=pair_batches, recipe=recipe, hardware=hardware)
+    return train(model, crops, people, loss=pair_loss, batches=pair_batches, recipe=recipe, **options)
 
 
 def undertrained(classifiers: dict[str, Trained]) -> str:
@@ -78,9 +82,3 @@ def class_scores(model: Network, probes: pd.DataFrame, hardware: Hardware) -> Sc
     logits = embed(model.part("decoder"), vectors(model, probes, hardware), hardware, layer="output")
     people = pd.DataFrame({"identity": model.labels, "id": model.labels})
     return Scores(*templates(log_odds(logits), probes, unit="image"), people)
-
-
-def pair_scores(model: Network, trial: Trial, hardware: Hardware) -> Scores:
-    """The Siamese network's logits for the trial's pairs of pictures, pooled as its protocol asks."""
-    probes, gallery = (vectors(model, side, hardware) for side in trial.sides())
-    return trial.best_scores(searches(model, probes, gallery, hardware))

@@ -17,9 +17,10 @@ HEADINGS = ("condition", "metric", "chance", "note")  # of the report's table, i
 
 def model_names(paths: Sequence[Path]) -> list[str]:
     """Each file's stem, after its folder's name if another file has the same stem."""
-    stems, names = [path.stem for path in paths], list(HEADINGS)
-    for path in paths:
-        name = path.stem if stems.count(path.stem) == 1 else f"{path.absolute().parent.name}/{path.stem}"
+    stems = [path.name if path.name.startswith("timm:") else path.stem for path in paths]
+    names = list(HEADINGS)
+    for path, stem in zip(paths, stems, strict=True):
+        name = stem if stems.count(stem) == 1 else f"{path.absolute().parent.name}/{stem}"
         names.append(unused(" ".join(name.split()), names))
     return names[len(HEADINGS) :]
 

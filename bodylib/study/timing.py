@@ -5,11 +5,17 @@ import timeit
 
 import numpy as np
 import pandas as pd
+import torch
 
 from bodylib.models.network import Network
 from bodylib.models.somatotype import Siamese
 from bodylib.training.embedding import embed, search
 from bodylib.training.hardware import Hardware
+from bodylib.study.environment import processor
+
+
+def machine(hardware: Hardware) -> str:
+    return f"{processor()}, {hardware.describe()}, {torch.get_num_threads()} threads"
 
 
 def query_times(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,13 +33,20 @@ class Trial:
         rows = pd.concat([gallery.assign(split="gallery"), probes.assign(split="probe")], ignore_index=True)
         return cls(rows, protocol)
 
+    def cache_key(self) -> tuple[Any, ...]:
+        """What its scores depend on. Ids hold paths, so only which rows share a recording counts."""
+        rules = self.protocol
+        rows = self.rows.filter({"identity", "split", "distractor", "failed", *rules.exclude, *rules.require})
+        clips = pd.factorize(self.rows["recording"])[0]
+        return rows.sort_index(axis=1), clips, rules.gallery, rules.probe, rules.exclude, rules.require
+
     def of_pictures(self) -> "Trial":
         """The same pictures and rules, with nothing pooled."""
         return Trial(self.rows, replace(self.protocol, gallery="image", probe="image"))
 
     def within(self, pairs: int) -> "Trial | None":
         """With few enough frames of each clip to make no more pairs of pictures than this; None if one is too many."""
-        pooled = np.where(self._probing, self.protocol.probe, self.protocol.gallery) != "image"
+        pooled = np.where(self.probing, self.protocol.probe, self.protocol.gallery) != "image"
         clips, trial = self.rows[pooled], self
         longest = max(clips["recording"].value_counts(), default=1)
         while math.prod(map(len, trial.sides())) > pairs:
@@ -50,14 +58,14 @@ class Trial:
 
     def sides(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The probes' rows and the gallery's."""
-        return self.rows[self._probing], self.rows[~self._probing]
+        return self.rows[self.probing], self.rows[~self.probing]
 
     @property
-    def _probing(self) -> np.ndarray:
+    def probing(self) -> np.ndarray:
         return self.rows["split"].astype(str).str.endswith("probe").to_numpy()
 
     def _templates(self, vectors: np.ndarray) -> Sequence:
-        probe = self._probing
+        probe = self.probing
         probe_vectors, probes = templates(vectors[probe], self.rows[probe], unit=self.protocol.probe)
         gallery_vectors, gallery = templates(vectors[~probe], self.rows[~probe], unit=self.protocol.gallery)
         return probe_vectors, gallery_vectors, probes, gallery

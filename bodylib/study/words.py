@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +11,6 @@ from bodylib.models.words import IdentityNet
 from bodylib.study.stages import Trained, load_crops, train
 from bodylib.study.trials import Trial
 from bodylib.study.validation import validate_identity, validate_words
-from bodylib.training.hardware import Hardware
 from bodylib.training.losses import identity_loss, word_loss
 from bodylib.training.recipe import Recipe
 
@@ -22,7 +22,7 @@ def train_core(
     *,
     size: Sequence[int],
     recipe: Recipe,
-    hardware: Hardware,
+    **options: Any,
 ) -> Trained:
     """`rows` has the "train" and "validation" people's pictures, and `targets` is people x words."""
     taught, checked = (
@@ -30,7 +30,7 @@ def train_core(
         for name in ("train", "validation")
     )
     validate = partial(validate_words, **checked) if recipe.choose_epoch else None
-    return train(model, **taught, loss=word_loss, recipe=recipe, validate=validate, hardware=hardware)
+    return train(model, **taught, loss=word_loss, recipe=recipe, validate=validate, **options)
 
 
 def train_transfer(
@@ -40,7 +40,7 @@ def train_transfer(
     *,
     size: Sequence[int],
     recipe: Recipe,
-    hardware: Hardware,
+    **options: Any,
 ) -> Trained:
     """A fresh head on the trunk learns to name the people in `rows`, from "train" and "held-out" pictures."""
     classes, people = pd.factorize(rows["train"]["identity"], sort=True)
@@ -52,4 +52,4 @@ def train_transfer(
         classes=people.get_indexer(rows["held-out"]["identity"]),
     )
     model, crops = IdentityNet(trunk, people, seed=recipe.seed), load_crops(rows["train"], size)
-    return train(model, crops, classes, loss=identity_loss, recipe=recipe, validate=validate, hardware=hardware)
+    return train(model, crops, classes, loss=identity_loss, recipe=recipe, validate=validate, **options)

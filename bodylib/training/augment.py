@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from bodylib.training.recipe import Recipe
 
-GREY = 115.0
+GREY = 115 / 255
 
 
 def draw(count: int, recipe: Recipe, generator: torch.Generator) -> Tensor:
@@ -24,7 +24,7 @@ def augment(pictures: Tensor, draws: Tensor, recipe: Recipe) -> Tensor:
         pictures = recolour(pictures, draws[:, 4:14], share=recipe.recolour)
     if recipe.erase:
         pictures = erase(pictures, draws[:, 14:], share=recipe.erase)
-    return pictures.contiguous(memory_format=torch.channels_last)
+    return pictures
 
 
 def move(pictures: Tensor, draws: Tensor, *, degrees: float, shift: float = 0) -> Tensor:
@@ -44,8 +44,8 @@ def move(pictures: Tensor, draws: Tensor, *, degrees: float, shift: float = 0) -
 def recolour(pictures: Tensor, draws: Tensor, *, share: float) -> Tensor:
     """Shuffle the channels of a share of them, then change each by up to 15% and by up to 10 levels."""
     order, gain, offset = draws[:, 1:, None, None].chunk(3, 1)
-    changed = pictures.take_along_dim(order.argsort(1), 1) * (0.85 + 0.3 * gain) + 20 * offset - 10
-    return torch.where(draws[:, :1, None, None] < share, changed.clamp(0, 255), pictures)
+    changed = pictures.take_along_dim(order.argsort(1), 1) * (0.85 + 0.3 * gain) + (20 * offset - 10) / 255
+    return torch.where(draws[:, :1, None, None] < share, changed.clamp(0, 1), pictures)
 
 
 def erase(pictures: Tensor, draws: Tensor, *, share: float) -> Tensor:

@@ -11,7 +11,7 @@ from bodylib.models.saving import load_tensors, save_tensors
 
 @dataclass
 class Checkpoint:
-    path: Path
+    path: Path | None  # None keeps nothing
     model: nn.Module
     optimiser: torch.optim.Optimizer
     scaler: torch.amp.GradScaler
@@ -19,11 +19,15 @@ class Checkpoint:
     history: list[dict[str, float]] = field(default_factory=list)
 
     def save(self) -> None:
+        if not self.path:
+            return
         groups = {"model": self.model.state_dict(), "best": self.best} | self.optimiser.state_dict()["state"]
         tensors = {f"{group}/{name}": tensor for group, held in groups.items() for name, tensor in held.items()}
         save_tensors(self.path, tensors, {"history": self.history, "scaler": self.scaler.state_dict()})
 
     def restore(self) -> None:
+        if not (self.path and self.path.exists()):
+            return
         tensors, facts = load_tensors(self.path)
         groups: dict[str, dict[str, Tensor]] = {}
         for key, tensor in tensors.items():
@@ -32,7 +36,7 @@ class Checkpoint:
         self.model.load_state_dict(groups.pop("model"))
         self.best, self.history = groups.pop("best"), facts["history"]
         # The fused optimiser walks raw memory, so its moments must be laid out as their weights are.
-        weights = self.optimiser.param_groups[0]["params"]
+        weights = [weight for group in self.optimiser.param_groups for weight in group["params"]]
         state = {
             int(number): {
                 name: tensor if name == "step" else torch.empty_like(weights[int(number)]).copy_(tensor)

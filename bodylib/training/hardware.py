@@ -1,5 +1,6 @@
 """Where the networks run, and in which precision."""
 
+import copy
 import ctypes
 import os
 import platform
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
 from bodylib import workers
 from bodylib.errors import InputError
@@ -24,6 +26,10 @@ class Hardware:
     precision: str  # of the trunk's arithmetic; weights and heads are always float32
     team: tuple[str, ...] = ()  # local devices that share the stages' work, a process each
 
+    def cache_key(self) -> tuple[str, str]:
+        """Which of a machine's devices, and how many, does not matter."""
+        return torch.device(self.device).type, self.precision
+
     def describe(self) -> str:
         name = torch.cuda.get_device_name(self.device) if self.device.startswith("cuda") else self.device
         sharing = len(self.team) or workers.count()
@@ -32,6 +38,20 @@ class Hardware:
     def member(self) -> "Hardware":
         """As one of its team sees it."""
         return replace(self, device=torch.device(self.device).type, team=()) if self.team else self
+
+    def shared(self, learner: nn.Module) -> nn.Module:
+        """With its gradients averaged over the workers, if there are several. On GPUs, BatchNorm sees them all."""
+        if workers.count() == 1:
+            return learner
+        workers.join()
+        if self.device.startswith("cuda"):  # the copy has the same tensors, and leaves the caller's layers as they are
+            tensors = {id(tensor): tensor for tensor in chain(learner.parameters(), learner.buffers())}
+            learner = nn.SyncBatchNorm.convert_sync_batchnorm(copy.deepcopy(learner, tensors))
+        return nn.parallel.DistributedDataParallel(learner, find_unused_parameters=True)
+
+    def own_random_numbers(self) -> Any:
+        """A context in which torch may be seeded, with no effect on the caller's later draws."""
+        return torch.random.fork_rng([torch.device(self.device)] if self.device.startswith("cuda") else [])
 
     def compiled(self, function: Callable[..., Any], steps: int) -> Callable[..., Any]:
         """Compiled, if so many training steps will repay that. On a CPU, none do: compiled steps are slower."""
@@ -53,9 +73,10 @@ class Hardware:
         return torch.autocast(torch.device(self.device).type, getattr(torch, self.precision) if mixed else None, mixed)
 
     @contextmanager
-    def lent(self, model: torch.nn.Module) -> Iterator[None]:
+    def lent(self, model: nn.Module) -> Iterator[None]:
         """The model on this device, in evaluation mode. Its owner gets it back where it was, and as it was."""
         modes = {module: module.training for module in model.modules()}
+        learning = {weight: weight.requires_grad for weight in model.parameters()}
         home = next(chain(model.parameters(), model.buffers()), torch.empty(0)).device
         try:
             model.to(self.device).eval()
@@ -64,19 +85,22 @@ class Hardware:
             model.to(home)
             for module, training in modes.items():
                 module.training = training
+            for weight, learns in learning.items():
+                weight.requires_grad = learns
 
     def pictures(self, crops: np.ndarray | torch.Tensor) -> torch.Tensor:
-        """Bytes (batch, height, width, 3) as floats (batch, 3, height, width) on the device, channels last.
+        """Bytes (batch, height, width, 3) as floats from 0 to 1, (batch, 3, height, width), on the device.
 
         Features (batch, units), which a head takes in place of pictures, only move.
         """
         batch = self.move(crops if isinstance(crops, torch.Tensor) else torch.tensor(crops))
-        return batch.permute(0, 3, 1, 2).float() if batch.ndim == 4 else batch
+        return batch.permute(0, 3, 1, 2).contiguous() / 255 if batch.ndim == 4 else batch
 
     def move(self, tensor: torch.Tensor) -> torch.Tensor:
-        """To the device, without waiting for the work that a GPU has queued."""
-        pinned = tensor.pin_memory() if tensor.is_cpu and self.device.startswith("cuda") else tensor
-        return pinned.to(self.device, non_blocking=True)
+        """To the device, without waiting for the work that a GPU has queued. That is safe only from pinned memory."""
+        if tensor.is_cpu and self.device.startswith("cuda"):
+            return tensor.pin_memory().to(self.device, non_blocking=True)
+        return tensor.to(self.device)
 
     def hold(self, crops: np.ndarray) -> np.ndarray | torch.Tensor:
         """Crops move to a GPU if they fill under half of its free memory. Otherwise they stream from disk."""

@@ -1,8 +1,34 @@
 """What the networks minimise."""
 
+from collections.abc import Callable, Sequence
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
+
+
+class LabelledLoss(nn.Module):
+    """Calls `loss(output, people, column=classes...)`, from targets (batch, 1 + columns)."""
+
+    def __init__(self, loss: Callable[..., Tensor], columns: Sequence[str]) -> None:
+        super().__init__()
+        self.loss, self.columns = loss, list(columns)
+
+    def forward(self, output: Tensor, targets: Tensor) -> Tensor:
+        people, *labels = targets.T.contiguous()
+        return self.loss(output, people, **dict(zip(self.columns, labels, strict=True)))
+
+
+class ClassifierLoss(nn.Module):
+    """A loss on logits. Unless the model gives one for each person, a linear layer makes them from its embedding."""
+
+    def __init__(self, loss: nn.Module, units: int, people: int) -> None:
+        super().__init__()
+        self.loss, self.classifier = loss, nn.Linear(units, people)
+
+    def forward(self, output: Tensor, people: Tensor) -> Tensor:
+        are_logits = output.shape[1] == self.classifier.out_features
+        return self.loss(output if are_logits else self.classifier(output), people)
 
 
 def word_loss(output: Tensor, ratings: Tensor) -> Tensor:
@@ -39,10 +65,3 @@ def triplet_loss(units: Tensor, people: Tensor, *, scale: float = 16.0) -> Tenso
     mates = same & ~torch.eye(len(people), dtype=torch.bool, device=people.device)
     worst_mate, best_stranger = (-cosines).masked_fill(~mates, -1e4), cosines.masked_fill(same, -1e4)
     return F.softplus(worst_mate.logsumexp(1) + best_stranger.logsumexp(1)).mean()
-
-
-def joint_loss(output: tuple[Tensor, Tensor, Tensor], targets: Tensor, *, triplet: float, words: float) -> Tensor:
-    """For a `BodyNet`. `targets` (batch, 1 + words) are a class number, then ratings or NaN."""
-    (logits, described, units), people = output, targets[:, 0].long()
-    naming = F.cross_entropy(logits, people, label_smoothing=0.1)
-    return naming + triplet * triplet_loss(units, people) + words * word_loss(described, targets[:, 1:])

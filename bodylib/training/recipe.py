@@ -19,17 +19,16 @@ OPTIMISERS: dict[str, Any] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The defaults follow the words paper, except that all layers learn.
-
-    `layers` are the groups of a ResNet trunk that learn, or None for the whole of any trunk; the head always does.
-    """
+    """`layers` are the groups of a `Trunk` that learn, or None for all of it; the head always does."""
 
     epochs: int
     batch: int = 64
     rate: float = 5e-5
+    backbone_rate: float | None = None  # in place of `rate`, for the backbone; 0 freezes it
+    weight_decay: float | None = None  # by default 0.05 for adamw, and 0 for the others
     optimiser: str = "adam"
     schedule: str = "constant"
-    layers: Sequence[str] | None = ("stem", "layer1", "layer2", "layer3", "layer4")
+    layers: Sequence[str] | None = None
     augment: bool = True
     degrees: float = 10.0
     shift: float = 0.0  # of a picture's height
@@ -43,6 +42,9 @@ class Recipe:
         for name in ("epochs", "batch", "rate", "patience"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above zero, not {getattr(self, name)}.")
+        for name in ("backbone_rate", "weight_decay"):
+            if not isinstance(value := getattr(self, name) or 0, int | float) or not value >= 0:
+                raise InputError(f"{name} must be a number, 0 or more, not {value!r}.")
         if self.schedule not in ("constant", "cosine"):
             raise InputError(f"The schedule is constant or cosine, not {self.schedule!r}.")
         if self.optimiser not in OPTIMISERS:

@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 import pandas as pd
-from IPython.display import display
 
 from bodylib.errors import InputError
 
@@ -16,14 +15,16 @@ def literal(text: object) -> str:
 
 
 def _display(markup: str, plain: str) -> None:
+    from IPython.display import display
+
     # The classes keep JupyterLab from typesetting what lies between two dollar signs.
     bundle = {"text/html": f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>', "text/plain": plain}
     display(bundle, raw=True)
 
 
-def say(sentence: str) -> None:
+def say(sentence: str, *, tag: str = "p") -> None:
     """Show a sentence that was computed from the results."""
-    _display(f"<p>{html.escape(sentence)}</p>", sentence)
+    _display(f"<{tag}>{html.escape(sentence)}</{tag}>", sentence)
 
 
 def show(table: pd.DataFrame, caption: str, *, index: bool = True) -> None:
@@ -77,6 +78,13 @@ def with_intervals(differences: pd.DataFrame) -> pd.DataFrame:
     """A table with its difference, low and high as one column of percentage points."""
     points = [percent(row.difference, row.low, row.high, sign="+") for row in differences.itertuples()]
     return differences.assign(difference=points).drop(columns=["low", "high"])
+
+
+def verdict(differences: pd.DataFrame, metric: str = "mAP") -> str:
+    """A paired difference in words, from the rows of `compare`."""
+    gap = differences.set_index("metric").loc[metric]
+    way = "higher" if gap["low"] > 0 else "lower" if gap["high"] < 0 else "not clearly different"
+    return f"{metric} is {way}, {percent(gap['difference'], gap['low'], gap['high'], sign='+')} points."
 
 
 def rates_table(errors: pd.DataFrame) -> pd.DataFrame:

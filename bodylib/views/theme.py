@@ -13,15 +13,14 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#666666"
 SKY, AMBER = "#56B4E9", "#E69F00"
-COLOURS = {"LCRIM": BLUE, "NLCRIM": ORANGE, "fused": GREEN, "core": PINK, "inception": SKY, "siamese": AMBER}
-COLOURS["ours"] = "#000000"
+COLOURS: dict[str, str] = {}  # for models that have one colour in every figure
 # For any other model: the rest of that set first, then some of Paul Tol's muted set.
 SPARE = [BLUE, ORANGE, PINK, SKY, AMBER, "#000000", GREEN, "#332288", "#882255", "#999933"]
 CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.2, "label": "chance"}
 
 
 def colours(models: Collection[str]) -> dict[str, str]:
-    """A different colour for each model. Ours keep theirs."""
+    """A different colour for each model. Those in `COLOURS` keep theirs."""
     own = {model: COLOURS[model] for model in models if model in COLOURS}
     spare = [colour for colour in SPARE if colour not in own.values()]
     spare += sns.color_palette("cividis", len(models)).as_hex()

@@ -1,6 +1,5 @@
-"""Using a trained network on pictures and videos of one's own."""
+"""Embedding pictures and videos with any model."""
 
-import json
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import compress
@@ -9,36 +8,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from torch import nn
 
 from bodylib.data.crops import read_crops
 from bodylib.errors import InputError, listing
 from bodylib.metrics import templates
 from bodylib.metrics.columns import flag
-from bodylib.models import saving
 from bodylib.models.network import Network
-from bodylib.study.cache import cache_folder
+from bodylib.models.saving import size_of
 from bodylib.study.footage import to_pictures
 from bodylib.training.embedding import embed_read
 from bodylib.training.hardware import choose_hardware, on_team
 
 
-def load_model(path: str | Path) -> Network:
-    """The network in a `model.safetensors` file, or the one that a run's `LCRIM.json` or the like leads to."""
-    if Path(path).suffix == ".json":
-        try:
-            folder = cache_folder() / json.loads(Path(path).read_bytes())["cache"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{path} does not lead to a model ({error}).") from None
-        if not (folder / "model.safetensors").exists():
-            raise InputError(f"{path} leads to no model in this machine's cache. Run its notebook again.")
-        path = folder
-    return saving.load_model(path)
-
-
 def embed_files(
-    model: Network,
+    model: nn.Module,
     paths: Sequence[str | Path],
     *,
+    size: Sequence[int] | None = None,
     layer: str = "embedding",
     device: str = "auto",
     amp: bool = True,
@@ -47,17 +34,18 @@ def embed_files(
     """float32 (files, units). A picture is taken as a crop, and a video as the mean of its person's every sixth frame.
 
     A file that shows nobody, or leaves it unclear who is meant, gets a row of NaN and a warning. `options` are those
-    of `footage.pictures_and_account`: `detect="all"` finds the person in pictures too, and "none" in nothing.
+    of `pictures_and_account`: `detect="all"` finds the person in pictures too, and "none" in nothing.
     """
     if isinstance(paths, str | Path) or not len(paths := list(paths)):
         raise InputError("Give a list of one or more files.")
+    size, stretch = size_of(model, size), isinstance(model, Network) and model.stretch
     numbers = [str(number) for number in range(1, len(paths) + 1)]
     files = pd.DataFrame(dict.fromkeys(["id", "recording", "identity", "line"], numbers))
     files = files.assign(path=[str(Path(path).resolve()) for path in paths], source="the list", split="probe")
     rows, hardware = to_pictures(files, device=device, **options), choose_hardware(device, amp=amp)
 
     def read(own: slice) -> Iterator[np.ndarray]:
-        return read_crops(rows.iloc[own], model.size, stretch=model.stretch)
+        return read_crops(rows.iloc[own], size, stretch=stretch)
 
     vectors, table = templates(on_team(hardware, embed_read, model, read, len(rows), layer=layer), rows, unit="clip")
     if (failed := flag(table, "failed")).any():

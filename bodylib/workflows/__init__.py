@@ -1,0 +1,1 @@
+"""Whole jobs in one call, for any model: loading, training, testing and embedding."""
