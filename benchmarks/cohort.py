@@ -9,8 +9,8 @@ from pathlib import Path
 
 from joblib import cpu_count
 
+from bodylib.cache.environment import processor
 from bodylib.cohort import render_cohort
-from bodylib.study.records import processor
 
 TENTH = {"rated_people": 46, "train_people": 20, "test_people": 10, "distractors": 2, "unmated": 2}
 

@@ -12,9 +12,9 @@ import time
 
 import numpy as np
 
+from bodylib.cache.environment import processor
+from bodylib.explorer.measures import VIEWS
 from bodylib.study.explore import explore
-from bodylib.study.records import processor
-from bodylib.views.explorer.measures import VIEWS
 
 
 def main() -> None:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
-from bodylib.study.records import processor
-from bodylib.tables import read_table, write_table
+from bodylib.cache.environment import processor
+from bodylib.formats.tables import read_table, write_table
 
 HERE = Path(__file__).resolve().parent
 REPORTS, CPU = HERE.parent / "reports", f"{processor()}, {cpu_count()} cores"

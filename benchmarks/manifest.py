@@ -18,11 +18,11 @@ import PIL
 from PIL import Image
 
 from bodylib import scan
+from bodylib.cache.environment import processor
 from bodylib.data.cards import Protocol
 from bodylib.data.checks import check_data
 from bodylib.data.manifest import join_manifests, write_manifest
 from bodylib.data.splits import assign_splits
-from bodylib.study.records import processor
 
 PICTURES, SESSIONS = 100, 4  # of each person
 

@@ -11,8 +11,8 @@ import timeit
 
 import numpy as np
 
-from bodylib.models.somatotype import Siamese
-from bodylib.study.records import processor
+from bodylib.cache.environment import processor
+from bodylib.papers.somatotype.networks import Siamese
 from bodylib.training.embedding import embed, search
 from bodylib.training.hardware import choose_hardware
 

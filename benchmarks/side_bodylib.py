@@ -10,9 +10,9 @@ import pandas as pd
 import torch
 
 from bodylib import embed_files
-from bodylib.models.network import Trunk
-from bodylib.models.words import IdentityNet
-from bodylib.study.stages import load_crops
+from bodylib.cache.stages import load_crops
+from bodylib.models.backbone import Trunk
+from bodylib.papers.words.networks import IdentityNet
 from bodylib.training.hardware import choose_hardware
 from bodylib.training.loop import fit
 from bodylib.training.losses import identity_loss

@@ -19,16 +19,16 @@ from harness import CPU, REPORTS, make_crops, record
 from manifest import make_pictures
 
 from bodylib import scan
-from bodylib.data.video import frames_of, read_frames
-from bodylib.models.network import Trunk
-from bodylib.models.somatotype import Classifier, Siamese
-from bodylib.models.words import IdentityNet, WordNet
+from bodylib.cache.stages import load_crops
+from bodylib.models.backbone import Trunk
+from bodylib.papers.somatotype.networks import Classifier, Siamese
+from bodylib.papers.words.networks import IdentityNet, WordNet
 from bodylib.study.report import write_report
-from bodylib.study.stages import load_crops
 from bodylib.training import batches, embedding, losses
 from bodylib.training.hardware import choose_hardware
 from bodylib.training.loop import fit
 from bodylib.training.recipe import Recipe
+from bodylib.video.decoding import frames_of, read_frames
 
 Work = Callable[[], Any]
 SIZES = {"import": (1,), "help": (1,), "scan": (2000, 20_000), "video": (60, 600), "crop": (1000, 10_000)}

@@ -3,20 +3,39 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.4.0"
+
 # Imported on first use, so that `import bodylib` waits for neither pandas nor torch.
-_HOMES = {
-    "Scores": "metrics",
-    "compare": "metrics",
-    "fuse": "metrics",
-    "read_scores": "metrics",
-    "average_ratings": "data.ratings",
-    "read_ratings": "data.ratings",
-    "embed_files": "study.using",
-    "load_model": "study.using",
-    "read_image": "data.images",
-    "read_manifest": "data.manifest",
-    "scan": "data.readers",
+_MODULES = {
+    "cache.stages": ["crops_for", "embeddings", "load_crops", "match", "searches", "train"],
+    "cache.store": ["stage"],
+    "data.manifest": ["read_manifest"],
+    "data.ratings": ["average_ratings"],
+    "errors": ["InputError", "listing"],
+    "explorer.portraits": ["save_portraits"],
+    "formats.datasets": ["scan"],
+    "formats.images": ["read_image"],
+    "formats.scores.reading": ["read_scores"],
+    "formats.surveys.form": ["rating_form"],
+    "formats.surveys.reading": ["read_means", "read_ratings"],
+    "formats.tables": ["write_table"],
+    "metrics": ["Scores", "compare", "fuse"],
+    "models.backbone": ["Trunk"],
+    "models.saving": ["save_model"],
+    "papers.words": ["IdentityNet", "judge_claims"],
+    "study.report": ["read_results"],
+    "study.run": ["Run"],
+    "training.batches": ["pair_batches"],
+    "training.hardware": ["choose_hardware"],
+    "training.recipe": ["Recipe"],
+    "video.recordings": ["pictures_and_account", "to_pictures"],
+    "views": ["percent", "say"],
+    "workflows.embedding": ["embed_files"],
+    "workflows.loading": ["load_model"],
+    "workflows.testing": ["evaluate_model"],
+    "workflows.training": ["train_model"],
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)
 
 

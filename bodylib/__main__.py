@@ -1,4 +1,4 @@
-from bodylib.study.cli import main
+from bodylib.cli import main
 
 if __name__ == "__main__":
     main()

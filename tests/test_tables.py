@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from bodylib import tables
 from bodylib.errors import InputError
-from bodylib.tables import flags, numbers, read_table, typed, write_table
+from bodylib.formats import tables
+from bodylib.formats.tables import flags, numbers, read_table, typed, write_table
 
 
 @pytest.fixture

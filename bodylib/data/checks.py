@@ -8,8 +8,8 @@ import pandas as pd
 
 from bodylib.data.cards import Protocol
 from bodylib.data.crops import boxes, cut_out, digests, each_row
-from bodylib.data.video import frames_of, is_video
 from bodylib.errors import InputError, listing
+from bodylib.video.decoding import frames_of, is_video
 
 
 def check_data(

@@ -15,9 +15,9 @@ from PIL import Image, ImageOps
 from tqdm import tqdm
 
 from bodylib import workers
-from bodylib.data.images import open_image, picture_bytes
-from bodylib.data.video import is_video
 from bodylib.errors import InputError
+from bodylib.formats.images import open_image, picture_bytes
+from bodylib.video.decoding import is_video
 
 PADDING = (124, 116, 104)  # ImageNet's mean colour, which the networks see as zero
 

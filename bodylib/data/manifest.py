@@ -14,11 +14,11 @@ import yaml
 
 from bodylib.data.cards import card_path, protocol_of, read_card
 from bodylib.data.conditions import conditions
-from bodylib.data.video import is_video
 from bodylib.errors import InputError, listing
 from bodylib.files import relative, replacing
+from bodylib.formats.tables import MAX_BYTES, flags, numbers, read_table, write_table
 from bodylib.metrics.columns import text
-from bodylib.tables import MAX_BYTES, flags, numbers, read_table, write_table
+from bodylib.video.decoding import is_video
 
 BOX = ["x", "y", "width", "height"]
 FILES = ["path", "mask", "boxes"]
@@ -122,7 +122,7 @@ def _with_conditions(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_manifest(manifest: pd.DataFrame, path: str | Path, *, seen_from: Path | None = None) -> None:
-    """Write a manifest and its card, with paths relative to the card's root, and that to any folder it is `seen_from`."""
+    """Write a manifest and its card, with paths relative to the card's root, which is relative to `seen_from`."""
     path = Path(path)
     card = dict(manifest.attrs["card"])
     root = card["root"]

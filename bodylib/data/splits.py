@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bodylib.data.cards import Protocol
-from bodylib.data.video import is_video
 from bodylib.errors import InputError
+from bodylib.video.decoding import is_video
 
 SPLITS = ["train", "held-out", "validation gallery", "validation probe", "gallery", "probe"]
 

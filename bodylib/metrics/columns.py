@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError, listing
-from bodylib.tables import truth
+from bodylib.formats.tables import truth
 
 
 def spelled(value: Any) -> str:

@@ -50,7 +50,8 @@ class Trunk(nn.Module):
     def __init__(self, backbone: str, *, size: Sequence[int] = (), pretrained: bool = True, seed: int = 0) -> None:
         super().__init__()
         config = check_backbone(backbone)
-        self.backbone, self.built_for, self.padding, options = backbone, tuple[int, ...](), (0, 0, 0, 0), {}
+        self.backbone, self.built_for, self.padding = backbone, tuple[int, ...](), (0, 0, 0, 0)
+        options: dict[str, Any] = {}
         if config.fixed_input_size:
             self.built_for = tuple(size or config.input_size[1:])
             patch = int(found[1]) if (found := re.search(r"patch(\d+)", backbone)) else 1
@@ -62,11 +63,10 @@ class Trunk(nn.Module):
         self.register_buffer("std", 255 * torch.tensor(config.std, dtype=torch.float32).view(3, 1, 1))
         try:
             with seeded(seed):
-                self.net: Any = timm.create_model(backbone, pretrained=pretrained, num_classes=0, **options)
+                net: Any = timm.create_model(backbone, pretrained=pretrained, num_classes=0, **options)
         except (OSError, RuntimeError, AssertionError) as error:
             raise InputError(f"timm could not give the model and weights of {backbone}: {error}") from error
-        self.features = int(self.net.head_hidden_size)
-        self.net.to(memory_format=torch.channels_last)
+        self.net, self.features = net.to(memory_format=torch.channels_last), int(net.head_hidden_size)
         if size:
             self._try(size)
 

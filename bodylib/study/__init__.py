@@ -1,1 +1,1 @@
-"""Running notebooks: profiles, the stage cache, the report and the command line."""
+"""Runs: their notebooks, settings, folders and reports."""

@@ -36,7 +36,7 @@ def parsed(source: str) -> list[ast.stmt]:
 
 def assigned(source: str) -> dict[str, Any]:
     """The names that a cell assigns, each with its value if that is a literal, and otherwise None."""
-    found = {}
+    found: dict[str, Any] = {}
     for line in parsed(source):
         if isinstance(line, ast.Assign | ast.AnnAssign) and line.value:
             target = line.targets[0] if isinstance(line, ast.Assign) else line.target

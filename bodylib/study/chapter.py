@@ -12,14 +12,14 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bodylib.cache.environment import environment
 from bodylib.files import replacing
+from bodylib.formats.tables import write_table
 from bodylib.metrics import Scores
 from bodylib.metrics.tables import unused
 from bodylib.study import folders, records
-from bodylib.study.environment import environment
 from bodylib.study.report import RESULTS, read_results, write_report
 from bodylib.study.settings import STUDY
-from bodylib.tables import write_table
 from bodylib.views.latex import latex_table
 from bodylib.views.theme import COLOURS
 

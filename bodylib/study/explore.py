@@ -9,18 +9,19 @@ from typing import Any
 from PIL import Image
 
 from bodylib.errors import InputError, listing
+from bodylib.explorer.measures import Measures
+from bodylib.explorer.probe import Portraits
+from bodylib.explorer.widget import Explorer
 from bodylib.files import shipped
-from bodylib.metrics import Scores, read_scores
+from bodylib.formats.scores.reading import read_scores
+from bodylib.formats.scores.several_files import model_names
+from bodylib.formats.tables import read_table
+from bodylib.metrics import Scores
 from bodylib.metrics.fusion import aligned
 from bodylib.study import records
 from bodylib.study.run import Run
 from bodylib.study.settings import STUDY
 from bodylib.views.theme import COLOURS
-from bodylib.study.systems import model_names
-from bodylib.tables import read_table
-from bodylib.views.explorer.measures import Measures
-from bodylib.views.explorer.probe import Portraits
-from bodylib.views.explorer.widget import Explorer
 
 MAX_PAIRS = 250_000_000
 PUBLISHED = shipped("reports") / "full"

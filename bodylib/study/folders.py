@@ -8,10 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from bodylib.cache.store import cache_folder
 from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
 from bodylib.study import records
-from bodylib.study.cache import cache_folder
 
 STAGING, FINISHED, IN_PROGRESS = ".staging", ".finished", "in-progress"
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from bodylib.cache.store import cache_folder, stage
 from bodylib.data.cards import Protocol
 from bodylib.data.crops import digests
 from bodylib.data.manifest import label, unjoined, write_manifest
+from bodylib.data.trials import Trial
 from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
 from bodylib.metrics.archive import decode_table, encode_table
 from bodylib.study import folders
-from bodylib.study.cache import cache_folder, stage
 from bodylib.study.settings import STUDY
-from bodylib.study.trials import Trial
 
 if TYPE_CHECKING:
     from bodylib.study.run import Run

@@ -4,7 +4,7 @@ import json
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from bodylib.tables import read_table
+from bodylib.formats.tables import read_table
 
 # The first page took these tables from their files.
 _HEADLINE = {
@@ -15,7 +15,7 @@ _HEADLINE = {
 
 def from_format_1(run: dict[str, Any], folder: Path, pages: list[str]) -> dict[str, Any]:
     records = run["notebooks"].values()
-    data = next((record["data"] for record in records if "data" in record), {})
+    data: dict[str, Any] = next((record["data"] for record in records if "data" in record), {})
     if data:
         facts = json.loads((folder / "identity-data.json").read_bytes())
         data["protocols"] = [protocol["name"] for protocol in [facts["protocol"], *facts.get("others", [])]]

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from bodylib.errors import InputError
 from bodylib.files import relative
-from bodylib.study import cells, folders, records, upkeep
+from bodylib.study import cache_use, cells, folders, records
 from bodylib.study.chapter import Chapter
 from bodylib.study.settings import check_names, for_notebook, notebooks, recorded
 from bodylib.views.text import say, show
@@ -104,7 +104,7 @@ class Notebook(Chapter):
             (Path(self._scratch.name) / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(live, Path(self._scratch.name) / name)
         super().save(keep=keep)
-        upkeep.register(folders.home(self.folder), self.notebook, keep=keep)
+        cache_use.register(folders.home(self.folder), self.notebook, keep=keep)
         for live in written.values():
             live.unlink()
             if not any(live.parent.iterdir()):

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, select_autoescape
 
+from bodylib.explorer.page import page_curves
 from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint
-from bodylib.metrics import read_scores
+from bodylib.formats.scores.reading import read_scores
+from bodylib.formats.tables import numbers, read_table, write_table
 from bodylib.study import records
 from bodylib.study.settings import STUDY, departures, notebooks
-from bodylib.tables import numbers, read_table, write_table
-from bodylib.views.explorer.page import page_curves
 from bodylib.views.text import literal, metric_table
 from bodylib.views.theme import COLOURS
 

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 import bodylib
+from bodylib.data.trials import Trial
 from bodylib.errors import InputError
-from bodylib.metrics import Scores, compare, read_scores
+from bodylib.formats.scores.reading import read_scores
+from bodylib.metrics import Scores, compare
 from bodylib.metrics.tables import summarise
 from bodylib.study import records
 from bodylib.study.inputs import StudyData
 from bodylib.study.notebook import Notebook
-from bodylib.study.trials import Trial
 
 
 class Run(Notebook):

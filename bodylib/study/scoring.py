@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from torch import nn
 
-from bodylib.data.ablations import control_scores
+from bodylib.cache.stages import is_pairwise, match
 from bodylib.errors import InputError
 from bodylib.metrics import Scores
 from bodylib.models.saving import size_of
-from bodylib.study.stages import is_pairwise, match
+from bodylib.papers.controls.ablations import control_scores
 from bodylib.workflows.inputs import check_unseen, mark_trained
 from bodylib.workflows.testing import embed_trials
 

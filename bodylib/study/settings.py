@@ -10,8 +10,8 @@ import yaml
 
 from bodylib.errors import InputError, listing
 from bodylib.files import shipped
+from bodylib.formats.tables import typed
 from bodylib.study.cells import assigned, read_cells
-from bodylib.tables import typed
 
 STUDY = yaml.safe_load((shipped("notebooks") / "study.yml").read_bytes())
 # Settings that name files, which are recorded by their names alone.
@@ -44,7 +44,7 @@ def check_names(settings: dict[str, Any], own: Collection[str] = ()) -> None:
 
 def for_notebook(settings: dict[str, Any], own: dict[str, Any], *, ours: bool) -> dict[str, Any]:
     """Those that are among a notebook's `own`, each in the type of its default. Ours have ranges too."""
-    found = {name: typed(name, value, own[name]) for name, value in settings.items() if name in own}
+    found: dict[str, Any] = {name: typed(name, value, own[name]) for name, value in settings.items() if name in own}
     for name, value in found.items() if ours else ():
         if name in PATHS and isinstance(value, list):
             found[name] = list(map(str, value))

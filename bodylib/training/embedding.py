@@ -29,15 +29,15 @@ def embed_read(
         raise InputError(f"layer is embedding, or for bodylib's own networks features or output, not {layer!r}.")
     own, parts = workers.share(count), []
     progress = {"total": own.stop - own.start, "disable": workers.rank() > 0}
-    with hardware.lent(model), torch.no_grad(), tqdm(desc="Embedding", delay=5, leave=False, **progress) as bar:
-        with hardware.autocast():  # outside the loop, so that weights are cast once
-            # A worker with no crop of its own still needs the number of units.
-            for crops in read(slice(own.start, max(own.stop, own.start + 1))):
-                # A CPU is quickest while a batch's activations fit in its cache.
-                batch = max(1, (2**18 if hardware.device == "cpu" else 2**23) // math.prod(crops.shape[1:3]))
-                for some in np.split(crops, range(batch, len(crops), batch)):
-                    parts.append(_layer(model, hardware.pictures(some), layer))
-                    bar.update(len(some))
+    bar = tqdm(desc="Embedding", delay=5, leave=False, **progress)
+    with hardware.lent(model), torch.no_grad(), hardware.autocast(), bar:
+        # A worker with no crop of its own still needs the number of units.
+        for crops in read(slice(own.start, max(own.stop, own.start + 1))):
+            # A CPU is quickest while a batch's activations fit in its cache.
+            batch = max(1, (2**18 if hardware.device == "cpu" else 2**23) // math.prod(crops.shape[1:3]))
+            for some in np.split(crops, range(batch, len(crops), batch)):
+                parts.append(_layer(model, hardware.pictures(some), layer))
+                bar.update(len(some))
     return workers.gathered(torch.cat(parts)[: own.stop - own.start], count).cpu().numpy()
 
 

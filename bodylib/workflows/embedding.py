@@ -16,9 +16,9 @@ from bodylib.metrics import templates
 from bodylib.metrics.columns import flag
 from bodylib.models.network import Network
 from bodylib.models.saving import size_of
-from bodylib.study.footage import to_pictures
 from bodylib.training.embedding import embed_read
 from bodylib.training.hardware import choose_hardware, on_team
+from bodylib.video.recordings import to_pictures
 
 
 def embed_files(

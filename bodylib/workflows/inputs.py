@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 from torch import nn
@@ -14,7 +15,7 @@ from bodylib.data.splits import assign_splits
 from bodylib.errors import InputError, listing
 from bodylib.models.saving import provenance, remember
 
-Manifest = pd.DataFrame | str | Path
+Manifest: TypeAlias = pd.DataFrame | str | Path
 TEST_SHARE = 0.33
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 from torch import nn
 
+from bodylib.cache.store import cache_folder
 from bodylib.errors import InputError
 from bodylib.files import kept_apart
 from bodylib.models.backbone import Trunk
 from bodylib.models.network import Network
-from bodylib.models.ours import BodyNet
 from bodylib.models.saving import load_weights, remember
-from bodylib.models.somatotype import Classifier, Siamese
-from bodylib.models.words import IdentityNet, WordNet
-from bodylib.study.cache import cache_folder
+from bodylib.papers.ours.network import BodyNet
+from bodylib.papers.somatotype.networks import Classifier, Siamese
+from bodylib.papers.words.networks import IdentityNet, WordNet
 
 SIZE = (224, 112)  # a person's shape, in whole patches of 14 or of 16
 

@@ -8,17 +8,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from torch import nn
 
+from bodylib.cache.stages import crops_for, embeddings, match
 from bodylib.data.cards import Protocol, protocols_of
 from bodylib.data.checks import check_data
 from bodylib.data.manifest import BOX
+from bodylib.data.trials import Trial
 from bodylib.errors import InputError
 from bodylib.metrics import Scores
 from bodylib.metrics.sources import as_array
 from bodylib.models.saving import size_of
-from bodylib.study.footage import to_pictures
-from bodylib.study.stages import crops_for, embeddings, match
-from bodylib.study.trials import Trial
 from bodylib.training.hardware import Hardware, choose_hardware
+from bodylib.video.recordings import to_pictures
 from bodylib.workflows.inputs import TEST_SHARE, Manifest, check_unseen, split_manifest
 
 

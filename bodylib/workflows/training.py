@@ -10,22 +10,29 @@ import numpy as np
 import pandas as pd
 from torch import nn
 
+from bodylib.cache.stages import crops_for, train_in_place
 from bodylib.data.cards import protocol_of
 from bodylib.data.checks import check_data
 from bodylib.data.frames import spread_frames
 from bodylib.errors import InputError, listing
 from bodylib.models.backbone import seeded
 from bodylib.models.saving import size_of
-from bodylib.study.footage import to_pictures
-from bodylib.study.stages import crops_for, train_in_place
 from bodylib.training.batches import person_batches
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import choose_hardware
 from bodylib.training.losses import ClassifierLoss, LabelledLoss
 from bodylib.training.recipe import Recipe
+from bodylib.video.recordings import to_pictures
 from bodylib.workflows.inputs import TEST_SHARE, Manifest, mark_trained, split_manifest
 
-DEFAULTS = {"epochs": 10, "rate": 3e-4, "optimiser": "adamw", "schedule": "cosine", "degrees": 0.0, "shift": 0.04}
+DEFAULTS: dict[str, Any] = {
+    "epochs": 10,
+    "rate": 3e-4,
+    "optimiser": "adamw",
+    "schedule": "cosine",
+    "degrees": 0.0,
+    "shift": 0.04,
+}
 
 
 def train_model(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bodylib.data.ablations import colour_histograms, write_ablated
 from bodylib.data.crops import PADDING
+from bodylib.papers.controls.ablations import colour_histograms, write_ablated
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from bodylib.data.cards import Protocol
 from bodylib.data.checks import _shared, check_data
 from bodylib.data.crops import digests
 from bodylib.data.manifest import join_manifests
+from bodylib.data.trials import Trial
 from bodylib.errors import InputError
-from bodylib.study.trials import Trial
 
 SOUND = {
     "identity": ["t", "a", "a", "b", "b"],

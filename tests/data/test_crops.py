@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from bodylib.cache.stages import load_crops
 from bodylib.data.crops import PADDING, digests, fit_into, write_crops
 from bodylib.errors import InputError
-from bodylib.study.stages import load_crops
 
 RED = (255, 0, 0)
 

@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 
 from bodylib.data.cards import Protocol
-from bodylib.data.enrolment import enrolled_splits, strangers
-from bodylib.data.grids import clothing_split, pose_split, read_views
 from bodylib.data.manifest import join_manifests
 from bodylib.data.splits import hold_out
-from bodylib.data.unified import build_unified, pool, read_unified, write_unified
 from bodylib.errors import InputError
+from bodylib.papers.somatotype.enrolment import enrolled_splits, strangers
+from bodylib.papers.somatotype.grids import clothing_split, pose_split, read_views
+from bodylib.papers.somatotype.unified import build_unified, pool, read_unified, write_unified
 
 
 def walks():

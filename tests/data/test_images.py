@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from bodylib.data import images
-from bodylib.data.images import open_image, picture_bytes, read_image
 from bodylib.errors import InputError
+from bodylib.formats import images
+from bodylib.formats.images import open_image, picture_bytes, read_image
 
 NOISE = np.random.default_rng(0).integers(256, size=(40, 30, 3), dtype=np.uint8)
 

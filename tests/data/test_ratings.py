@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bodylib import average_ratings
 from bodylib.cohort.raters import draw_raters, simulate_ratings
 from bodylib.cohort.words import WORDS
-from bodylib.data.ratings import average_ratings, read_ratings
 from bodylib.errors import InputError
+from bodylib.formats.surveys.reading import read_ratings
 
 WIDE = "Identity;Rater;Tall;Broad Shoulders\n007;a;;2,5\n7;a;4;1\nNA;b;0;\n"
 LONG = """identity,rater,word,rating,comment

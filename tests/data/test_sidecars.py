@@ -1,8 +1,8 @@
 import pytest
 
-from bodylib.data import xml
-from bodylib.data.sidecars import read_sidecar
 from bodylib.errors import InputError
+from bodylib.formats import xml
+from bodylib.video.sidecars import read_sidecar
 
 
 def thing(modality, x):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from bodylib.data.tracks import COLOURS, SIGHTING, describe, follow
+from bodylib.video.tracks import COLOURS, SIGHTING, describe, follow
 
 
 def walk(who, frames, x=0, speed=2, height=100, **more):

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bodylib.data import video
-from bodylib.data.video import frames_of, is_video, read_frames
 from bodylib.errors import InputError
+from bodylib.video import decoding
+from bodylib.video.decoding import frames_of, is_video, read_frames
 
 
 def write(path, count=13, *, codec="libx264", times=None, options=None, setup=None, colour=None):
@@ -120,7 +120,7 @@ def test_a_cut_off_file_is_refused(tmp_path, name):
 def test_missing_empty_and_oversized_files_are_refused(tmp_path, monkeypatch):
     (tmp_path / "empty.mp4").touch()
     write(tmp_path / "big.mp4")
-    monkeypatch.setattr(video, "MAX_PIXELS", 2000)
+    monkeypatch.setattr(decoding, "MAX_PIXELS", 2000)
     for name, problem in {"absent": "No such file", "empty": "it is empty", "big": ".*limit of 2,000"}.items():
         with pytest.raises(InputError, match=f"{name}.mp4: {problem}"):
             frames_of(tmp_path / f"{name}.mp4")

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, balanced_accuracy_score, ro
 
 from bodylib import Scores
 from bodylib.metrics.decisions import fit_threshold, identification, log_odds, verification
-from bodylib.metrics.factors import body_or_clothes
+from bodylib.papers.somatotype.factors import body_or_clothes
 
 
 def people(names):

@@ -7,9 +7,11 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from bodylib.errors import InputError
-from bodylib.metrics import Scores, arrays, fuse, read_scores, standardised
-from bodylib.metrics.lists import ScoreLists
-from bodylib.metrics.mistakes import check_plausible
+from bodylib.formats.scores import arrays
+from bodylib.formats.scores.plausibility import check_plausible
+from bodylib.formats.scores.reading import read_scores
+from bodylib.metrics import Scores, fuse, standardised
+from bodylib.metrics.score_lists import ScoreLists
 from bodylib.metrics.tables import by_condition
 
 PYEER = Path(__file__).parents[3] / "shared" / "data" / "scores"

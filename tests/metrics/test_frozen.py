@@ -9,7 +9,7 @@ import pytest
 from bodylib.errors import InputError
 from bodylib.fingerprint import SOURCES
 from bodylib.metrics import Scores
-from bodylib.metrics.lists import ScoreLists
+from bodylib.metrics.score_lists import ScoreLists
 from bodylib.metrics.sources import Stored
 
 

@@ -4,8 +4,9 @@ import pytest
 from sklearn.preprocessing import normalize
 
 from bodylib.errors import InputError
-from bodylib.metrics import METRICS, Scores, compare, fuse, judge_claims
+from bodylib.metrics import METRICS, Scores, compare, fuse
 from bodylib.metrics.sources import Products
+from bodylib.papers.words.claims import judge_claims
 
 CONDITIONS = ["close range", "UAV", "100-300 m", "370-600 m"]
 

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from bodylib.metrics import METRICS, Scores, compare, curves, judge_claims
+from bodylib.metrics import METRICS, Scores, compare, curves
 from bodylib.metrics.bootstrap import band, draw, interval
+from bodylib.papers.words.claims import judge_claims
 
 CHECKED = ["rank-1", "rank-5", "mAP", "AUC", "EER", "TAR@FAR=0.01"]
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from bodylib.errors import InputError
-from bodylib.metrics import Scores, fuse, read_scores
+from bodylib.formats.scores.reading import read_scores
+from bodylib.metrics import Scores, fuse
 
 CSV = """probe,probe_identity,gallery,gallery_identity,score,probe_camera,gallery_camera,probe_failed
 p1,007,g1,007,0.2,1,2,

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from bodylib import Scores
-from bodylib.metrics.subgroups import errors_by, errors_by_likeness
+from bodylib.papers.controls.subgroups import errors_by, errors_by_likeness
 
 
 def test_a_groups_errors_are_those_of_its_own_probes_at_the_shared_threshold():

@@ -10,10 +10,10 @@ import yaml
 from PIL import Image
 
 from bodylib import embed_files, load_model, read_scores
+from bodylib.cli import main
 from bodylib.cohort import render_cohort
 from bodylib.errors import InputError
 from bodylib.metrics import Scores, templates
-from bodylib.study.cli import main
 
 SETTINGS = {"backbone": "test_resnet", "pretrained": False, "height": 64, "width": 32, "resamples": 20, "amp": False}
 SETTINGS |= {"core_epochs": 1, "transfer_epochs": 2, "cohort_height": 64, "cohort_rated_people": 12}

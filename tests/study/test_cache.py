@@ -46,7 +46,7 @@ def test_a_stage_reruns_when_its_arguments_or_any_code_it_reaches_change(tmp_pat
     (package / "example.py").write_text(STAGE)
 
     def run(value, first=""):
-        script = f"from bodylib.example import scale; from bodylib.study.cache import stage; {first}\n"
+        script = f"from bodylib.example import scale; from bodylib.cache.store import stage; {first}\n"
         script += f"print((stage(scale, value={value}) / 'result').read_text())"
         env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
         done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, env=env)

@@ -10,11 +10,12 @@ import pandas as pd
 import pytest
 
 from bodylib import Scores, compare, read_scores
+from bodylib.cli import main
 from bodylib.errors import InputError
-from bodylib.study import folders, records, systems
-from bodylib.study.cli import main
+from bodylib.formats.scores import several_files
+from bodylib.formats.tables import read_table
+from bodylib.study import folders, records
 from bodylib.study.report import RESULTS
-from bodylib.tables import read_table
 from bodylib.views.curves import roc_figure
 from bodylib.views.theme import COLOURS, colours
 
@@ -88,7 +89,7 @@ def test_several_files_are_matched_by_id_fused_and_reported_with_names_as_text(t
 def test_the_fusion_ignores_scale_direction_and_row_order():
     def fusion(values, **options):
         models = {"a": read_scores(write("a.csv", A)), "b": read_scores(write("b.csv", values, **options))}
-        return systems.fused(systems.matched(models, "condition")).matrix.argsort(axis=1)
+        return several_files.fused(several_files.matched(models, "condition")).matrix.argsort(axis=1)
 
     for values, options in [(1000 * B, {"seed": 1}), (5 - B, {"column": "distance", "seed": 2})]:
         np.testing.assert_array_equal(fusion(values, **options), fusion(B, seed=3))
@@ -162,7 +163,7 @@ def test_scores_of_the_same_name_from_another_folder_get_their_own_report():
 
 def test_names_and_colours_are_distinct():
     paths = [Path(name) for name in ("x/s.csv", "y/s.csv", "z/y/s.npy", "chance.csv", "LCRIM.npz", "_new.csv")]
-    names = systems.model_names(paths)
+    names = several_files.model_names(paths)
     assert names == ["x/s", "y/s", "y/s (2)", "chance (2)", "LCRIM", "_new"]
     chosen = colours([*map(str, range(20)), *COLOURS])
     assert len(set(chosen.values())) == 20 + len(COLOURS) and chosen.items() >= COLOURS.items()
@@ -174,6 +175,6 @@ def test_names_and_colours_are_distinct():
 
 
 def test_it_needs_neither_torch_nor_a_kernel():
-    script = "import sys, bodylib.study.evaluate; print(*sys.modules)"
+    script = "import sys, bodylib.commands.evaluate; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "papermill", "ipykernel", "nbconvert"} & set(loaded)

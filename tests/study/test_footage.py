@@ -12,12 +12,11 @@ from bodylib.data.cards import Protocol
 from bodylib.data.frames import every_nth_frame, spread_frames
 from bodylib.data.manifest import join_manifests
 from bodylib.data.splits import SPLITS
+from bodylib.data.trials import Trial
 from bodylib.errors import InputError
 from bodylib.fingerprint import PACKAGE
-from bodylib.models import detector
-from bodylib.study import cutting
-from bodylib.study.footage import pictures_and_account, to_pictures
-from bodylib.study.trials import Trial
+from bodylib.video import cropping, detection
+from bodylib.video.recordings import pictures_and_account, to_pictures
 
 SHARED = PACKAGE.parent.parent / "shared" / "data" / "video"
 
@@ -61,7 +60,7 @@ def looked(monkeypatch):
         found = ndimage.find_objects(ndimage.label(np.asarray(image)[..., 2] == 255)[0])
         return np.array([[x.start, y.start, x.stop - x.start, y.stop - y.start] for y, x in found]).reshape(-1, 4)
 
-    monkeypatch.setattr(cutting, "find_people", find)
+    monkeypatch.setattr(cropping, "find_people", find)
     return shown
 
 
@@ -172,7 +171,7 @@ def test_fixed_boxes_whole_frames_and_wide_pixels(listed, looked, tmp_path, monk
     pictures, account = pictures_and_account(manifest, detect="none")
     assert [Image.open(path).size for path in pictures["path"]] == [(20, 30), (192, 48)]
     assert list(account["outcome"]) == ["boxes", "crops"] and not looked
-    monkeypatch.setattr(cutting, "MAX_SIDE", 96)
+    monkeypatch.setattr(cropping, "MAX_SIDE", 96)
     assert Image.open(to_pictures(manifest[1:], detect="none")["path"][0]).size == (96, 24)
 
 
@@ -191,7 +190,7 @@ def test_stills_use_their_sidecar_or_the_detector_if_asked(listed, looked, tmp_p
 
 def test_detections_resume_and_follow_the_content(listed, looked, tmp_path, monkeypatch):
     film(tmp_path / "a.mp4", walker(30))
-    find = cutting.find_people
+    find = cropping.find_people
 
     def killed_once(image, **settings):
         found = find(image)
@@ -199,7 +198,7 @@ def test_detections_resume_and_follow_the_content(listed, looked, tmp_path, monk
             raise KeyboardInterrupt
         return found
 
-    monkeypatch.setattr(cutting, "find_people", killed_once)
+    monkeypatch.setattr(cropping, "find_people", killed_once)
     with pytest.raises(KeyboardInterrupt):
         to_pictures(listed({}))
     assert seen(to_pictures(listed({}))) == [0, 6, 12, 18, 24] and len(looked) == 4 + 2
@@ -221,7 +220,7 @@ def test_a_bare_list_of_files(looked, tmp_path):
 
 def test_a_folder_that_holds_no_detector_is_refused(tmp_path):
     with pytest.raises(InputError, match="Cannot load the detector"):
-        detector.find_people(Image.new("RGB", (9, 9)), name=str(tmp_path), size=480, confidence=0.9, device="cpu")
+        detection.find_people(Image.new("RGB", (9, 9)), name=str(tmp_path), size=480, confidence=0.9, device="cpu")
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="the sample videos are not in ../shared")

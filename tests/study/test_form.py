@@ -10,8 +10,8 @@ from PIL import Image
 
 from bodylib import read_manifest, read_ratings
 from bodylib.errors import InputError
+from bodylib.formats.surveys.form import rating_form
 from bodylib.study import form as module
-from bodylib.study.form import rating_form
 
 NAMES = ["007", "7", "NA", "=1+1", "<b>", "Zoë"]
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from bodylib.cli import main
 from bodylib.errors import InputError
 from bodylib.files import shipped
-from bodylib.study.cli import main
 from bodylib.study.settings import checked, declared, defaults, departures, notebooks, read_profile
 
 

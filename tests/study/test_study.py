@@ -16,9 +16,9 @@ import yaml
 from PIL import Image
 
 from bodylib import embed_files, load_model, read_scores
+from bodylib.cli import main
 from bodylib.errors import InputError
 from bodylib.study import folders, runner
-from bodylib.study.cli import main
 from bodylib.study.settings import notebooks
 from bodylib.views.text import percent
 

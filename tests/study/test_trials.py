@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.data.cards import Protocol
-from bodylib.study.trials import Trial
+from bodylib.data.trials import Trial
 
 
 def trial(frames, **protocol):

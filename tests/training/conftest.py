@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from bodylib.models.network import Trunk
-from bodylib.models.words import IdentityNet
+from bodylib.models.backbone import Trunk
+from bodylib.papers.words.networks import IdentityNet
 from bodylib.training.hardware import choose_hardware
 from bodylib.training.loop import fit
 from bodylib.training.losses import identity_loss

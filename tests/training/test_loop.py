@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from bodylib.fingerprint import fingerprint
-from bodylib.models.activations import activation_maps
+from bodylib.papers.controls.activations import activation_maps
 from bodylib.training.augment import move
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware, choose_hardware
@@ -113,8 +113,8 @@ def test_one_seed_gives_two_fresh_processes_the_same_split_and_weights(tmp_path)
         import pathlib, sys, numpy as np
         from bodylib.data.splits import split_people
         from bodylib.fingerprint import fingerprint
-        from bodylib.models.network import Trunk
-        from bodylib.models.words import WordNet
+        from bodylib.models.backbone import Trunk
+        from bodylib.papers.words.networks import WordNet
         from bodylib.training import hardware, loop, losses, recipe
         rng, model = np.random.default_rng(0), WordNet(Trunk("test_resnet", pretrained=False), ["tall"])
         loop.fit(

@@ -7,9 +7,9 @@ import torch
 from safetensors.torch import save_file
 
 from bodylib.errors import InputError
-from bodylib.models.network import Trunk
+from bodylib.models.backbone import Trunk
 from bodylib.models.saving import load_model, save_model
-from bodylib.models.words import IdentityNet, WordNet
+from bodylib.papers.words.networks import IdentityNet, WordNet
 from bodylib.study.settings import read_profile
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import choose_hardware

@@ -5,10 +5,10 @@ import torch
 
 from bodylib import load_model
 from bodylib.errors import InputError
-from bodylib.models.network import Trunk
-from bodylib.models.ours import BodyNet, StripedTrunk, Whitening
+from bodylib.models.backbone import Trunk
 from bodylib.models.saving import save_model
-from bodylib.study.ours import IDEAS, lessons, train_ours
+from bodylib.papers.ours.network import BodyNet, StripedTrunk, Whitening
+from bodylib.papers.ours.training import IDEAS, lessons, train_ours
 from bodylib.training.augment import GREY, erase, move, recolour
 from bodylib.training.batches import person_batches
 from bodylib.training.embedding import embed

@@ -3,13 +3,13 @@ import pytest
 import torch
 from torch import nn
 
+from bodylib.cache.stages import train as train_stage
 from bodylib.errors import InputError
-from bodylib.models.network import Trunk
+from bodylib.models.backbone import Trunk
 from bodylib.models.saving import load_model, save_model
-from bodylib.models.somatotype import Classifier, Siamese
+from bodylib.papers.somatotype.networks import Classifier, Siamese
+from bodylib.papers.somatotype.training import paper_recipe
 from bodylib.study.settings import read_profile
-from bodylib.study.somatotype import paper_recipe
-from bodylib.study.stages import train as train_stage
 from bodylib.training.batches import pair_batches
 from bodylib.training.embedding import embed, search
 from bodylib.training.hardware import choose_hardware

@@ -12,11 +12,11 @@ import torch
 from PIL import Image
 
 from bodylib import embed_files, workers
+from bodylib.cache.stages import embeddings, load_crops, train
 from bodylib.errors import InputError
-from bodylib.models.network import Trunk
-from bodylib.models.somatotype import Siamese
-from bodylib.models.words import IdentityNet
-from bodylib.study.stages import embeddings, load_crops, train
+from bodylib.models.backbone import Trunk
+from bodylib.papers.somatotype.networks import Siamese
+from bodylib.papers.words.networks import IdentityNet
 from bodylib.training.batches import pair_batches
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware, choose_hardware, on_team

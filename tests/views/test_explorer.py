@@ -11,15 +11,15 @@ import pytest
 from PIL import Image
 
 from bodylib import Scores, fuse, read_scores
+from bodylib.commands.evaluate import evaluate
 from bodylib.data.cards import Protocol
 from bodylib.errors import InputError
+from bodylib.explorer.probe import ranked
+from bodylib.explorer.subsets import thinned
 from bodylib.files import shipped
 from bodylib.metrics import standardised
 from bodylib.study import report
-from bodylib.study.evaluate import evaluate
 from bodylib.study.explore import explore
-from bodylib.views.explorer.probe import ranked
-from bodylib.views.explorer.subsets import thinned
 
 FULL = shipped("reports") / "full"
 
@@ -136,9 +136,9 @@ def test_a_failed_redraw_is_raised_and_leaves_no_old_numbers(monkeypatch):
 
 
 def test_portraits_belong_to_their_entries_and_real_people_wait_for_a_click(tmp_path, monkeypatch):
-    from bodylib.study import portraits
+    from bodylib.data.trials import Trial
+    from bodylib.explorer import portraits
     from bodylib.study.chapter import Chapter
-    from bodylib.study.trials import Trial
 
     rows = pd.DataFrame({"identity": list("abbaab"), "split": ["probe", "gallery"] * 3, "recording": list("uvwxuv")})
     trial, person = Trial(rows.assign(id=rows.index), Protocol()), (rows["identity"] == "b").to_numpy(int)

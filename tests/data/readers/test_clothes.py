@@ -1,8 +1,8 @@
 import pytest
 
 from bodylib import scan
-from bodylib.data.readers import clothes
 from bodylib.errors import InputError
+from bodylib.formats.datasets import clothes
 
 # Person, outfit, camera. A stranger shares the probe's outfit label and camera, and must stay in every protocol.
 PROBE, TRAIN = (7, 1, 2), (1, 1, 1)

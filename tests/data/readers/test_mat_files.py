@@ -9,9 +9,9 @@ from scipy.io import savemat
 from scipy.io.matlab import matfile_version
 
 from bodylib import read_image, scan
-from bodylib.data import matlab
-from bodylib.data.images import open_image, picture_bytes
 from bodylib.errors import InputError
+from bodylib.formats import matlab
+from bodylib.formats.images import open_image, picture_bytes
 
 NAMES = count()
 

@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 
 from bodylib import read_manifest, scan
+from bodylib.cli import main
 from bodylib.data.cards import protocol_of, read_card
-from bodylib.data.readers import READERS
 from bodylib.data.splits import assign_splits
 from bodylib.errors import InputError
 from bodylib.files import shipped
-from bodylib.study.cli import main
+from bodylib.formats.datasets import READERS
 
 
 def test_market1501_in_its_wrapper_folder(tmp_path, draw):

@@ -1,0 +1,1 @@
+"""Costly results, each made once."""

@@ -1,0 +1,68 @@
+"""`bodylib test`: a report on models that are trained already, under every protocol of a manifest."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bodylib.commands.evaluate import compare_models, described
+from bodylib.data.manifest import join_manifests, label
+from bodylib.errors import InputError, listing
+from bodylib.formats.scores import arrays, several_files
+from bodylib.metrics.tables import summarise
+from bodylib.study import folders
+from bodylib.study.chapter import Chapter, file_name
+from bodylib.study.report import first_tables
+from bodylib.views.curves import cmc_figure, roc_figure
+from bodylib.workflows.loading import load_model
+from bodylib.workflows.testing import evaluate_model
+
+
+def report_on_models(
+    models: Sequence[str], *, data: Path, out: Path | None, size: Sequence[int] | None, resamples: int, **options: Any
+) -> Path:
+    """Print the results, and return the report's folder. `options` are those of `evaluate_model`."""
+    names, manifest = several_files.model_names([Path(model) for model in models]), join_manifests([data])
+    files = [data, *(Path(model) for model in models if not model.startswith("timm:"))]
+    folder = (out or folders.default_folder(file_name("-".join(["test", data.stem, *names])), files)).resolve()
+    with folders.staged(folder, kind="test", inputs=files) as staging:
+        loaded = {name: _opened(model, size) for name, model in zip(names, models, strict=True)}
+        sizes = {name: model.size for name, model in loaded.items() if hasattr(model, "labels")}
+        settings = {"data": data.name, "sizes": sizes, "resamples": resamples} | options
+        report, source = Chapter("test", "Results", staging, settings), label(manifest)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            tested = {name: evaluate_model(model, data, **options) for name, model in loaded.items()}
+        if remarks := {str(each.message) for each in caught if each.filename == __file__}:
+            report.note("Data", " ".join(remarks))
+        if sizes:
+            report.note("Pictures", listing([f"{name} sees {h} x {w}" for name, (h, w) in sizes.items()]) + ".")
+
+        protocols, dataset = list(tested[names[0]]), manifest.attrs["card"]["dataset"]
+        report.record["data"] = {"identity": source, "dataset": dataset, "protocols": protocols}
+        for name, by_protocol in tested.items():
+            report.keep_scores(name, by_protocol, protocols)
+        for protocol in protocols:
+            scores = {name: tested[name][protocol] for name in names}
+            report.note(protocol, " ".join(described(scores[names[0]])))
+            results = summarise(scores, resamples=resamples, conditions=True)
+            report.results(results.assign(dataset=dataset, protocol=protocol))
+            for curve, draw in {"CMC": cmc_figure, "ROC": roc_figure}.items():
+                figure = draw(scores, f"{source}, {protocol}", resamples=resamples)
+                caption = f"{curve} curves under {protocol}, with 95% intervals."
+                report.figure(f"{curve.lower()}-{file_name(protocol)}", figure, caption, headline=True)
+            compare_models(report, scores, "condition", resamples, protocol)
+        report.finish(subject=f"{listing(names)} on {source}")
+    for topic, note in report.record["notes"].items():
+        print(f"{topic}: {note}")
+    for caption, table in first_tables(folder).items():
+        print(f"\n{caption}\n{table.to_string(index=False)}")
+    return folder
+
+
+def _opened(model: str, size: Sequence[int] | None) -> Any:
+    if not (held := arrays.load(Path(model))):
+        return load_model(model, size=size)
+    if len(held) > 1:
+        raise InputError(f"{model} holds {listing(list(held))}. Give a file with the embeddings alone.")
+    return next(iter(held.values()))

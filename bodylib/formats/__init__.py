@@ -1,0 +1,1 @@
+"""Other people's files: tables, pictures, scores, surveys and datasets."""

@@ -1,0 +1,84 @@
+"""Sets that are folders of pictures: the user's own, Market-1501, RGBD-ID and SOMAset."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bodylib.data.manifest import BOX
+from bodylib.formats.datasets.tree import PICTURES, LayoutError, files, find, left_out, named, only
+from bodylib.formats.images import read_labels
+from bodylib.video.decoding import VIDEOS
+
+SPLITS = ("train", "gallery", "probe")
+MARKET = ("bounding_box_train", "bounding_box_test", "query")
+
+
+def folders(root: Path) -> pd.DataFrame:
+    """One folder a person, named for them, with their pictures and videos at any depth. A subfolder is a `session`."""
+    found = list(files(root, {*PICTURES, *VIDEOS}))
+    rows = [(path, above[0], "/".join(above[1:]) or ".") for path, above, _ in found if above]
+    table = pd.DataFrame(rows, columns=["path", "identity", "session"])
+    if rows:
+        left_out("as in no person's folder", [name for _, above, name in found if not above])
+    if table["identity"].nunique() == 1 and table["session"].nunique() > 1:
+        warnings.warn(f"{rows[0][1]} is read as one person. If it holds the people's folders, scan it.", stacklevel=3)
+    return table.drop(columns="session") if (table["session"] == ".").all() else table
+
+
+def by_split(three: Sequence[Path], pattern: str, columns: list[str]) -> pd.DataFrame:
+    """The pictures of a training, a gallery and a probe folder, whose names give `columns`."""
+    rows = [(*row, split) for split, folder in zip(SPLITS, three, strict=True) for row in named(folder, pattern)]
+    return pd.DataFrame(rows, columns=["path", *columns, "split"])
+
+
+def market1501(root: Path) -> pd.DataFrame:
+    """`0810_c4s4_037210_01.jpg` is person 0810 from camera 4. Person -1 is junk and 0000 a distractor."""
+    table = by_split(find(root, MARKET), r"(-1|\d{4})_c(\d)s\d", ["identity", "camera"])
+    table = table.loc[table["identity"] != "-1", ["path", "identity", "split", "camera"]].reset_index(drop=True)
+    return table.assign(distractor=table["identity"] == "0000")
+
+
+def rgbd_id(root: Path) -> pd.DataFrame:
+    """Whole scenes, boxed by their masks. The training pictures are the gallery too, so no row says `gallery`."""
+    rows, empty = [], []
+    for session, split in {"Training": "train", "TestingA": "probe", "TestingB": "probe"}.items():
+        (folder,) = find(root, [session])
+        masks = {path.lower(): path for path, _, _ in files(folder, {".pgm"})}
+        for path, above, name in files(folder):
+            stem, marker, _ = path.lower().rpartition("_rgb.")
+            if not (above and marker and (mask := masks.get(f"{stem}_usermap.pgm"))):
+                raise LayoutError(f"{path} is not a frame in a person's folder, with its mask beside it.")
+            if box := _box(read_labels(mask)):
+                rows.append((path, above[-1], split, session, session, *box))
+            else:
+                empty.append(name)
+    left_out("as their masks are empty", empty)
+    return pd.DataFrame(rows, columns=["path", "identity", "split", "session", "condition", *BOX])
+
+
+def _box(labels: np.ndarray) -> tuple[int, ...]:
+    """x, y, width and height of the largest user in a mask: the tracker also numbers passers-by and furniture."""
+    users, sizes = np.unique(labels[labels > 0], return_counts=True)
+    if not users.size:
+        return ()
+    person = labels == users[sizes.argmax()]
+    across, down = np.flatnonzero(person.any(axis=0)), np.flatnonzero(person.any(axis=1))
+    return across[0], down[0], across[-1] - across[0] + 1, down[-1] - down[0] + 1
+
+
+def somaset(root: Path) -> pd.DataFrame:
+    """`01/08/0250.jpg` is person 01 in their outfit 08 and pose 0250."""
+    rows, homes, strays = [], set(), []
+    for path, above, name in files(root):
+        labels = (*above[-2:], name.partition(".")[0])
+        if [len(label) for label in labels] == [2, 2, 4] and "".join(labels).isdigit():
+            rows.append((path, *labels))
+            homes.add(above[:-2])
+        else:
+            strays.append(name)
+    only([[root.joinpath(*home)] for home in sorted(homes)], root, ["numbered people"])
+    left_out("as not named by person, outfit and pose", strays)
+    return pd.DataFrame(rows, columns=["path", "identity", "outfit", "pose"])

@@ -1,0 +1,1 @@
+"""Files of scores, ours and other systems'."""

@@ -1,0 +1,1 @@
+"""Ratings: reading them, and collecting them."""

@@ -1,0 +1,1 @@
+"""The two papers, our own recipe, and the controls."""

@@ -1,0 +1,85 @@
+"""The somatotype paper's two networks as notebooks 06 to 08 train and score them. Each takes rows of a manifest."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bodylib.cache.stages import Trained, crops_for, embeddings, train
+from bodylib.data.cards import Protocol
+from bodylib.data.trials import Trial
+from bodylib.errors import listing
+from bodylib.metrics import Scores, templates
+from bodylib.metrics.decisions import log_odds
+from bodylib.models.backbone import Trunk
+from bodylib.models.network import Network
+from bodylib.papers.somatotype.networks import Classifier, Siamese
+from bodylib.training.batches import pair_batches
+from bodylib.training.embedding import embed
+from bodylib.training.hardware import Hardware
+from bodylib.training.losses import identity_loss, pair_loss
+from bodylib.training.recipe import Recipe
+
+THRESHOLD = 0.7  # the paper's, for both networks
+
+
+def paper_recipe(**settings: Any) -> Recipe:
+    """The paper neither augments nor validates: all layers learn, and the last epoch's weights are kept."""
+    return Recipe(augment=False, choose_epoch=False, **settings)
+
+
+def part(rows: pd.DataFrame, split: str) -> pd.DataFrame:
+    return rows[rows["split"] == split]
+
+
+def enrolled_trial(rows: pd.DataFrame, probes: str) -> Trial:
+    """The pictures of the `probes` split, each against everyone among the training rows."""
+    return Trial.between(part(rows, probes), part(rows, "train"), Protocol(probe="image", enrolled=True))
+
+
+def vectors(model: Network, rows: pd.DataFrame, hardware: Hardware) -> np.ndarray:
+    """The rows' embeddings. The last layer plays no part, so classifiers that differ in it alone share them."""
+    return embeddings(model.part("trunk", "encoder"), crops_for(model, rows), hardware)
+
+
+def train_inception(
+    rows: pd.DataFrame,
+    trunk: Trunk,
+    *,
+    size: Sequence[int],
+    head_only: bool,
+    recipe: Recipe,
+    hardware: Hardware,
+    **options: Any,
+) -> Trained:
+    """A class for each person among the training rows."""
+    taught = part(rows, "train")
+    classes, people = pd.factorize(taught["identity"], sort=True)
+    model = Classifier(trunk, people, size=size, seed=recipe.seed)
+    inputs = vectors(model, taught, hardware) if head_only else crops_for(model, taught)
+    return train(model, inputs, classes, loss=identity_loss, recipe=recipe, hardware=hardware, **options)
+
+
+def train_siamese(rows: pd.DataFrame, *, size: Sequence[int], recipe: Recipe, **options: Any) -> Trained:
+    taught, model = part(rows, "train"), Siamese(size=size, seed=recipe.seed)
+    crops, people = crops_for(model, taught), pd.factorize(taught["identity"], sort=True)[0]
+    return train(model, crops, people, loss=pair_loss, batches=pair_batches, recipe=recipe, **options)
+
+
+def undertrained(classifiers: dict[str, Trained]) -> str:
+    """A sentence naming those whose last epoch's loss was over half that of guessing, or "" if there are none."""
+    names = [
+        name
+        for name, trained in classifiers.items()
+        if trained.history["training loss"].iloc[-1] > np.log(len(trained.model.labels)) / 2
+    ]
+    said = "Inception's last loss is over half that of guessing, so more epochs may well raise its results, under: {}."
+    return said.format(listing(names)) if names else ""
+
+
+def class_scores(model: Network, probes: pd.DataFrame, hardware: Hardware) -> Scores:
+    """The log-odds of the classifier's confidence in each person that it knows."""
+    logits = embed(model.part("decoder"), vectors(model, probes, hardware), hardware, layer="output")
+    people = pd.DataFrame({"identity": model.labels, "id": model.labels})
+    return Scores(*templates(log_odds(logits), probes, unit="image"), people)

@@ -1,0 +1,1 @@
+"""From videos and whole scenes to crops of one person."""
