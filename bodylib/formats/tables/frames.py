@@ -11,17 +11,21 @@ import pandas as pd
 
 from bodylib.errors import InputError, listing
 from bodylib.files import replacing
+from bodylib.formats.tables.layout import Layout
 from bodylib.formats.tables.text import HEADER_LINES, column_name, escape, find_header, read_text, text_rows
 from bodylib.formats.tables.workbooks import workbook_rows
 
 
-def read_table(path: str | Path, *, required: Sequence[str]) -> pd.DataFrame:
-    """An .xlsx workbook, or UTF-8 with commas, semicolons or tabs, as a frame of stripped text indexed by line number.
+def read_table(path: str | Path, *, required: Sequence[str], layout: Layout | None = None) -> pd.DataFrame:
+    """An .xlsx workbook, or text with commas, semicolons or tabs, as a frame of stripped text indexed by line number.
 
     The header is the first of the top `HEADER_LINES` lines to hold the `required` names; names come out in lower
     case with underscores for spaces. Empty rows, repeats of the header, empty unnamed columns and an unnamed first
     column (the row labels of R and pandas) are left out. Files over `MAX_BYTES` are refused.
+    A `layout` puts other people's tables in our terms.
     """
+    layout = layout or Layout()
+    required = [layout.theirs(name) for name in required]
     if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
         rows, delimiter = iter(workbook_rows(path, required)), ","
     else:
@@ -59,6 +63,7 @@ def read_table(path: str | Path, *, required: Sequence[str]) -> pd.DataFrame:
                 "which has no name in the header."
             )
     table = pd.DataFrame({name: grid[:, at] for at, name in enumerate(names) if name}, index=lines, dtype=str)
+    table = layout.apply(table, path)
     # An accent is stored in one of two ways, which must not make two people. Paths stay as the disk has them.
     people = [name for name in table if name.endswith(("identity", "rater"))]
     return table.assign(**{name: table[name].str.normalize("NFC") for name in people})

@@ -1,0 +1,37 @@
+"""The one rule for labels that are compared across tables or splits: a label has one spelling."""
+
+import re
+from collections.abc import Mapping
+from itertools import combinations
+
+import pandas as pd
+
+from bodylib.errors import InputError, listing
+from bodylib.metrics.columns import text
+
+
+def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
+    """Refuse values that differ only in case, spacing, leading zeros or `.0`, from one named place to another.
+
+    Two such values are taken as meant if one place has both, as a table may hold the people `007` and `7`.
+
+    >>> check_spelling("camera", {"the probes": pd.Series(["1.0"]), "the gallery": pd.Series(["01"])})
+    Traceback (most recent call last):
+    bodylib.errors.InputError: camera is spelled in two ways: '1.0' in the probes and '01' in the gallery. Use one.
+    """
+    spellings: dict[str, dict[str, list[str]]] = {}
+    for place, values in places.items():
+        for value in filter(None, text(values.drop_duplicates()).tolist()):
+            spellings.setdefault(_bare(value), {}).setdefault(value, []).append(place)
+    clashes = [
+        f"{a!r} in {found[a][0]} and {b!r} in {found[b][0]}"
+        for found in spellings.values()
+        for a, b in combinations(found, 2)
+        if not set(found[a]) & set(found[b])
+    ]
+    if clashes:
+        raise InputError(f"{column} is spelled in two ways: {listing(clashes, separator='; ')}. Use one.")
+
+
+def _bare(value: str) -> str:
+    return re.sub(r"\s|(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", value.casefold())
