@@ -4,6 +4,7 @@ dependencies:
   - python>=3.11,<3.14
   - av>=19,<20
   - bokeh>=3.9,<4
+  - charset-normalizer>=3.3
   - filelock>=3.13
   - h5py>=3.11
   - ipywidgets>=8.1
@@ -18,7 +19,8 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=3.0
   - papermill>=2.6
-  - pillow>=11
+  - pillow>=11.3
+  - pillow-heif>=1
   - pip
   - platformdirs>=4
   - pytest
