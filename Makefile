@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 endif
 
-.PHONY: study test lint lab install bench bench-all
+.PHONY: study test lint lab install bench bench-all gpu-check
 
 study: install  ## the quick profile, into reports/quick/
 	$(BIN)/bodylib run --profile quick
@@ -25,6 +25,11 @@ lab: install
 
 bench: install .peers/installed  ## beside the peers, into reports/benchmarks.csv; ARGS="train embed" runs some cases
 	PYTHONPATH=.peers $(BIN)/python benchmarks/peers.py $(ARGS)
+
+gpu-check: install .peers/installed  ## the CUDA tests, a tiny study and the GPU benchmarks, with no network
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'There is no GPU.'"
+	$(BIN)/python -m pytest tests/training tests/study/test_devices.py -k cuda
+	PYTHONPATH=.peers $(BIN)/python benchmarks/peers.py train-gpu embed-gpu transfer-gpu
 
 bench-all: bench
 	$(BIN)/python benchmarks/waits.py

@@ -5,6 +5,7 @@ dependencies:
   - av>=19,<20
   - bokeh>=3.9,<4
   - charset-normalizer>=3.3
+  - cloudpickle>=3
   - filelock>=3.13
   - h5py>=3.11
   - ipywidgets>=8.1

@@ -49,7 +49,7 @@ def embed(folder: str, pictures: str, device: str, passes: int) -> dict[str, Any
             torch.nn.init.constant_(weight, 0.1)
     # Until BatchNorm has seen some, any two pictures' embeddings are alike enough to pass the check.
     some = load_crops(pd.DataFrame({"path": map(str, paths[-8:])}), SIZE)
-    torch.optim.swa_utils.update_bn([torch.tensor(some).permute(0, 3, 1, 2).float()], model)
+    torch.optim.swa_utils.update_bn([torch.tensor(some).permute(0, 3, 1, 2) / 255], model)
     seconds = timeit.repeat(lambda: found.append(embed_files(model, paths, device=device)), number=1, repeat=passes)
     result = {"seconds": seconds, "ended": time.time(), "precision": choose_hardware(device).precision}
     exact = embed_files(model, paths[:64], device=device, amp=False)

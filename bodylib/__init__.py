@@ -1,11 +1,9 @@
 """Recognising people by body shape: the functions under the study's notebooks."""
 
-from importlib import import_module
-from typing import Any
+from bodylib.lazy import on_first_use
 
 __version__ = "0.4.0"
 
-# Imported on first use, so that `import bodylib` waits for neither pandas nor torch.
 _MODULES = {
     "cache.stages": ["crops_for", "embeddings", "load_crops", "match", "searches", "train"],
     "cache.store": ["stage"],
@@ -35,14 +33,7 @@ _MODULES = {
     "workflows.testing": ["evaluate_model"],
     "workflows.training": ["train_model"],
 }
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'bodylib' has no attribute {name!r}")
-    return getattr(import_module(f"bodylib.{_HOMES[name]}"), name)
+__all__, __getattr__ = on_first_use(__name__, _MODULES)
 
 
 def __dir__() -> list[str]:

@@ -15,7 +15,7 @@ import pandas as pd
 
 # Code that changes only with a release. Anyone else's may read files or settings of which we know nothing.
 TRUSTED = {"PIL", "joblib", "numba", "numpy", "pandas", "scipy", "sklearn", "timm", "torch", "torchvision", "tqdm"}
-TRUSTED |= sys.stdlib_module_names
+TRUSTED |= {"charset_normalizer", "filelock", "safetensors", "typing_extensions", "yaml", *sys.stdlib_module_names}
 _PLAIN = bool | int | float | str | bytes | np.generic | np.ufunc | np.dtype | slice | range | Enum
 _PLAIN |= GenericAlias | UnionType | type(None) | type(...)
 
@@ -98,7 +98,7 @@ def _parts(value: Any) -> list[Any]:
     if _is_ours(type(value).__module__) and hasattr(value, "cache_key"):
         return [type(value), value.cache_key()]
     if hasattr(value, "__wrapped__"):  # by a cache, a compiler or classmethod
-        return [type(value), value.__wrapped__]
+        return [type(value).__name__, value.__wrapped__]
     if hasattr(value, "__dict__"):
         return [type(value), vars(value)]
     raise UnknownCodeError(f"A {type(value).__name__} cannot be seen into.")
@@ -126,7 +126,8 @@ def _function_parts(function: FunctionType) -> list[Any]:
 def _class_parts(kind: type) -> list[Any]:
     if _is_ours(kind.__module__):
         members = {name: part for name, part in vars(kind).items() if callable(part) or not name.startswith("__")}
-        return [kind.__name__, kind.__bases__, members]
+        made = ("__new__", *members["_fields"]) if "_fields" in members else ()  # by NamedTuple, from those
+        return [kind.__name__, kind.__bases__, {name: part for name, part in members.items() if name not in made}]
     if kind.__module__.startswith(("torch", "timm")):
         for method in vars(kind).values():  # a notebook may have replaced one
             if isinstance(method, FunctionType):

@@ -1,15 +1,13 @@
 """Processes that share one job on `torch.distributed`. All make the same calls; a lone process is a team of one."""
 
 import os
-import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 
 def count() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1))
+    return int(os.environ.get("WORLD_SIZE", 1)) if "RANK" in os.environ else 1
 
 
 def rank() -> int:
@@ -21,14 +19,14 @@ def share(total: int) -> slice:
     return slice(rank() * total // count(), (rank() + 1) * total // count())
 
 
-def join(address: str = "env://") -> Any:
+def join() -> Any:
     """`torch.distributed`, with the team met."""
     import torch
 
     if not torch.distributed.is_initialized():
-        backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
+        nccl = torch.cuda.is_available() and torch.distributed.is_nccl_available()  # Windows has none
         # The others may wait for hours while one renders or reads.
-        torch.distributed.init_process_group(backend, address, timedelta(hours=12), count(), rank())
+        torch.distributed.init_process_group("cpu:gloo,cuda:nccl" if nccl else "gloo", timeout=timedelta(hours=12))
     return torch.distributed
 
 
@@ -62,26 +60,9 @@ def agree_on(tensors: Iterable[Any]) -> None:
         join().broadcast(tensor, 0)
 
 
-def launch(job: Callable[[], Any], devices: Sequence[str]) -> Any:
-    """Run `job` in a process for each of these local devices, and return the first's result. With none, run it here."""
-    if not devices:
-        return job()
-    from joblib import Parallel, delayed  # which hands over memory-mapped crops by their file's name
+def leave() -> None:
+    import torch
 
-    with tempfile.TemporaryDirectory() as folder:
-        team = {"WORLD_SIZE": str(len(devices)), "PWD": str(Path.cwd())}
-        places = [{"RANK": str(at), "LOCAL_RANK": name.partition(":")[2] or "0"} for at, name in enumerate(devices)]
-        members = (delayed(_member)(job, os.environ | team | place, Path(folder, "meeting")) for place in places)
-        return Parallel(len(devices), backend="loky", batch_size=1)(members)[0]
-
-
-def _member(job: Callable[[], Any], environment: dict[str, str], meeting: Path) -> Any:
-    # joblib keeps its processes from one job to the next.
-    os.environ.update(environment)
-    os.chdir(environment["PWD"])
-    team = join(meeting.as_uri())
-    try:
-        return job()
-    finally:
-        team.destroy_process_group()
-        del os.environ["WORLD_SIZE"]
+    if torch.distributed.is_initialized():
+        exchange()
+        torch.distributed.destroy_process_group()

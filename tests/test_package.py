@@ -10,23 +10,44 @@ import pytest
 import yaml
 
 import bodylib
-from bodylib.fingerprint import PACKAGE, SOURCES
+from bodylib.cli import main
+from bodylib.files import PACKAGE
 
 ROOT = PACKAGE.parent
-MAY_IMPORT = {
-    "study": {"study", "views", "metrics", "training", "models", "data", "cohort"},
-    "views": {"views", "metrics"},
-    "training": {"training", "models", "data"},
-    **{part: {part} for part in ("models", "data")},
-    **{part: {part, "data"} for part in ("metrics", "cohort")},  # for the names of the conditions
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path.read_text(encoding="utf-8")
+    for path in PACKAGE.rglob("*.py")
 }
+CORE = ["metrics", "data", "models", "training", "views"]
+# Each may import from itself and from those before it. The decoders turn files into tables, pictures and frames.
+DECODERS = ["formats.tables", "formats.matlab", "formats.images", "video.decoding"]
+LAYERS = ["lazy", "errors", "files", "workers", "fingerprint", *DECODERS, *CORE, "formats", "cache", "video", "cohort"]
+LAYERS += ["papers", "workflows", "explorer", "study", "commands", "cli", "__main__"]
+
+
+def layer(module):
+    return LAYERS.index(max((name for name in LAYERS if f"{module}.".startswith(f"bodylib.{name}.")), key=len))
 
 
 def test_imports_point_one_way():
-    for module, (_, source) in SOURCES.items():
-        if module.count(".") >= 2:
-            imported = set(re.findall(r"(?:from|import) bodylib\.(\w+)", source.decode())) & MAY_IMPORT.keys()
-            assert imported <= MAY_IMPORT.get(module.split(".")[1], set()), module
+    for module, source in SOURCES.items() - {("bodylib", SOURCES["bodylib"])}:
+        for imported in re.findall(r"^ *(?:from|import) (bodylib\.[\w.]+)", source, flags=re.MULTILINE):
+            assert layer(imported) <= layer(module), f"{module} imports {imported}"
+
+
+def test_the_core_names_no_paper_model_or_notebook_and_only_the_papers_name_their_models():
+    for module, source in SOURCES.items():
+        if module != "bodylib" and LAYERS[layer(module)] in CORE:
+            assert not re.findall(r"(?i)LCRIM|somatotype|siamese|inception|words paper|notebook \d", source), module
+        assert module.startswith("bodylib.papers.words") or "LCRIM" not in source, module
+
+
+def test_the_version_is_the_changelogs_and_the_api_page_has_every_public_name(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert f"## {capsys.readouterr().out.split()[1]}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert [name for name in bodylib.__all__ if not re.search(rf"`{name}[(`]", page)] == []
 
 
 def test_the_public_names_load_on_first_use():
@@ -35,7 +56,7 @@ def test_the_public_names_load_on_first_use():
     assert [getattr(bodylib, name).__name__ for name in bodylib.__all__] == bodylib.__all__
 
 
-@pytest.mark.parametrize("module", sorted(name for name, (_, source) in SOURCES.items() if b">>> " in source))
+@pytest.mark.parametrize("module", sorted(name for name, source in SOURCES.items() if ">>> " in source))
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(importlib.import_module(module))
     assert attempted and not failed
@@ -54,13 +75,13 @@ def test_a_wheel_carries_the_notebooks_and_works_in_an_empty_folder(tmp_path):
         wheel.extractall(tmp_path / "site")
         for name in ("notebooks/profiles/paper.yml", "data_manifests/market1501.yml", "study/templates/index.html"):
             assert f"bodylib/{name}" in wheel.namelist()
-        scores = {name.removeprefix("bodylib/reports/full/scores/") for name in wheel.namelist() if "reports/" in name}
-        assert scores - {"portraits.jpg", "portraits.csv"} == {"LCRIM.npz", "NLCRIM.npz", "about.json"}
+        assert {"bodylib/notebooks/template.ipynb", "bodylib/reports/full/scores/ours.npz"} <= set(wheel.namelist())
+        assert not [name for name in wheel.namelist() if "market1501/" in name or name.endswith(".png")]
         assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"bodylib"}
     script = "import bodylib.study.explore as e; print(e.__file__, *e.explore().results['model'].unique(), sep='\\n')"
     opened = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site", text=True).splitlines()
     assert opened == [str(tmp_path / "site" / "bodylib" / "study" / "explore.py"), "LCRIM", "NLCRIM", "fused"]
     script = "from bodylib.study.settings import notebooks; print(*notebooks().values(), sep='\\n')"
     found = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site", text=True).splitlines()
-    ours = sorted((ROOT / "notebooks").glob("*.ipynb"))
-    assert found == [str(tmp_path / "site" / "bodylib" / "notebooks" / path.name) for path in ours]
+    ours = sorted((ROOT / "notebooks").glob("[01]*.ipynb"))
+    assert sorted(found) == [str(tmp_path / "site" / "bodylib" / "notebooks" / path.name) for path in ours]

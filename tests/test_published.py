@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bodylib import read_scores
-from bodylib.fingerprint import PACKAGE
+from bodylib.files import PACKAGE
 from bodylib.study.records import digest, out_of_date, read_run
 from bodylib.views.text import percent
 

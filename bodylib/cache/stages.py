@@ -13,14 +13,15 @@ import pandas as pd
 from torch import nn
 
 from bodylib import workers
-from bodylib.cache.store import ONCE, USED, Unkeyed, stage
+from bodylib.cache.store import ONCE, Unkeyed, stage
 from bodylib.data.crops import digests, write_crops
 from bodylib.data.trials import Trial
 from bodylib.metrics import Scores
 from bodylib.models.network import Network
 from bodylib.models.saving import load_tensors, load_weights, save_model, save_tensors, size_of
 from bodylib.training.embedding import embed, search
-from bodylib.training.hardware import Hardware, on_team
+from bodylib.training.hardware import Hardware
+from bodylib.training.launcher import on_team
 from bodylib.training.loop import fit, write_history
 
 
@@ -96,10 +97,9 @@ def match(model: Any, trial: Trial, vectors: np.ndarray, hardware: Hardware) -> 
 
 
 @contextmanager
-def _together(function: Callable[..., None], *, hardware: Hardware, **arguments: Any) -> Iterator[Path]:
+def _together(function: Callable[..., None], **arguments: Any) -> Iterator[Path]:
     """The stage's folder, which goes afterwards if it can never be used again."""
-    folder = on_team(hardware, stage, function, together=True, **arguments)
-    USED.add(folder.name)
+    folder = stage(function, together=True, through=on_team, **arguments)
     yield folder
     if f"-{ONCE}" in folder.name:
         workers.exchange()

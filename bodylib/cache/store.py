@@ -7,7 +7,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import Distribution
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from platformdirs import user_cache_path
 
 from bodylib import workers
 from bodylib.errors import InputError
-from bodylib.fingerprint import fingerprint_if_known
+from bodylib.fingerprint import UnknownCodeError, fingerprint
 
 # The libraries whose arithmetic shapes a stage's result.
 LIBRARIES = ["anny", "numba", "numpy", "pandas", "pillow", "scipy", "timm", "torch", "torchvision", "warp-lang"]
@@ -50,15 +52,22 @@ def is_whole(folder: Path) -> bool:
     return listed.exists() and all((folder / name).exists() for name in listed.read_text("utf-8").splitlines())
 
 
-def stage(function: Callable[..., object], /, *, together: bool = False, **arguments: Any) -> Path:
+def stage(
+    function: Callable[..., object], /, *, together: bool = False, through: Callable[..., Any] = call, **arguments: Any
+) -> Path:
     """The folder that `function(folder, **arguments)` fills, running it only if it has not finished before.
 
     The key covers the content of the arguments, the code of ours that they and the function use, and the libraries'
     versions. With any other code among them, it always runs. An unfinished folder is handed back, to resume.
     Of several workers, all run it if it works `together`, and otherwise whichever comes first.
+    It is called `through` a launcher, if one is given.
     """
     first, exchange = (workers.rank() == 0, workers.exchange) if together else (True, lambda number=0: [number])
-    key = fingerprint_if_known(function, arguments, versions(LIBRARIES))
+    try:
+        key = fingerprint(function, arguments, versions(LIBRARIES))
+    except UnknownCodeError as reason:
+        _say_once(f"{reason} So the cache is not used for it.")
+        key = ""
     if len(set(exchange(int(key[:15], 16) if key else 0))) > 1:
         raise InputError(f"The workers differ in the data, settings, code or libraries of {function.__name__}.")
     key = key or f"{ONCE}{exchange(secrets.randbits(62))[0]:020x}"
@@ -75,7 +84,7 @@ def stage(function: Callable[..., object], /, *, together: bool = False, **argum
                 if not all(exchange(unfinished.exists())):
                     raise InputError("The workers do not share a cache. Set BODYLIB_CACHE to a folder that all see.")
                 given = {name: each.value if isinstance(each, Unkeyed) else each for name, each in arguments.items()}
-                function(unfinished, **given)
+                through(function, unfinished, **given)
                 exchange()
                 if first:
                     names = [f"{path.relative_to(unfinished)}\n" for path in unfinished.rglob("*")]
@@ -83,6 +92,11 @@ def stage(function: Callable[..., object], /, *, together: bool = False, **argum
                     unfinished.rename(folder)
                 exchange()
     return folder
+
+
+@cache
+def _say_once(sentence: str) -> None:
+    print(sentence, file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -2,13 +2,13 @@
 
 import difflib
 import math
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import timm
 import torch
+from timm.layers import to_2tuple
 from timm.models import group_parameters
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -54,7 +54,9 @@ class Trunk(nn.Module):
         options: dict[str, Any] = {}
         if config.fixed_input_size:
             self.built_for = tuple(size or config.input_size[1:])
-            patch = int(found[1]) if (found := re.search(r"patch(\d+)", backbone)) else 1
+            with torch.device("meta"):  # which builds no weights
+                patches = getattr(timm.create_model(backbone), "patch_embed", None)
+            patch = max(to_2tuple(getattr(patches, "patch_size", 1)))
             down, across = (-side % patch for side in self.built_for)
             self.padding = across // 2, math.ceil(across / 2), down // 2, math.ceil(down / 2)
             options["img_size"] = self.built_for[0] + down, self.built_for[1] + across

@@ -1,5 +1,6 @@
 """Running notebooks with papermill, in a copy of the run that takes its place only when all is well."""
 
+import errno
 import os
 import sys
 import time
@@ -46,7 +47,10 @@ def run_study(
     check_names(overrides, theirs := [setting for name in named for setting in own[name]])
     profiled = read_profile(profile or "quick", theirs)
     chosen = profiled | overrides
-    wanted = {*(named or ours), *(name for name in ours if own[name].keys() & overrides.keys() & set(PATHS))}
+    files = overrides.keys() & set(PATHS)
+    if named and files == {"ratings"}:  # ratings can be studied with no pictures
+        files = set()
+    wanted = {*(named or ours), *(name for name in ours if own[name].keys() & files)}
     first = STUDY["first"][0]
     data = for_notebook(chosen, own[first], ours=first in wanted).get("data", [])
     stem = "-".join([*(Path(str(path)).stem for path in data), chosen["profile"]])
@@ -140,6 +144,9 @@ def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dic
     except papermill.PapermillExecutionError as error:
         if error.ename == "InputError":
             raise InputError(error.evalue.replace(str(staging), staging.parent.name)) from None
+        if os.strerror(errno.ENOSPC) in error.evalue:
+            remedy = "Free some room, as with `bodylib cache --clear`; the same command then resumes."
+            raise NotebookError(f"The disk filled up in {notebook}. {remedy}") from None
         raise NotebookError(f"{notebook} failed.{error}") from None
     except DeadKernelError:
         raise NotebookError(f"{notebook} was killed, perhaps for lack of memory. The same command resumes.") from None

@@ -4,6 +4,8 @@ import copy
 import ctypes
 import os
 import platform
+import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -34,10 +36,6 @@ class Hardware:
         name = torch.cuda.get_device_name(self.device) if self.device.startswith("cuda") else self.device
         sharing = len(self.team) or workers.count()
         return f"{f'{sharing} x ' if sharing > 1 else ''}{name}, {self.precision}"
-
-    def member(self) -> "Hardware":
-        """As one of its team sees it."""
-        return replace(self, device=torch.device(self.device).type, team=()) if self.team else self
 
     def shared(self, learner: nn.Module) -> nn.Module:
         """With its gradients averaged over the workers, if there are several. On GPUs, BatchNorm sees them all."""
@@ -129,6 +127,9 @@ def choose_hardware(device: str = "auto", *, amp: bool = True) -> Hardware:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if device == "auto":
         device = next(name for name, found in present.items() if found)
+        if device == "cuda" and not _has_kernels(device):
+            warnings.warn("This torch has no kernels for the GPU, so the CPU is used.", stacklevel=2)
+            device = "cpu"
     kind = device.partition(":")[0]
     if not present.get(kind):
         raise InputError(
@@ -138,6 +139,8 @@ def choose_hardware(device: str = "auto", *, amp: bool = True) -> Hardware:
     if kind == "cuda":
         if (torch.device(device).index or 0) >= torch.cuda.device_count():
             raise InputError(f"There is no device {device!r} here: the GPUs are 0 to {torch.cuda.device_count() - 1}.")
+        if not _has_kernels(device):
+            raise InputError(f"This torch has no kernels for {device}. Install a build for that card, or use the cpu.")
         if workers.count() > 1:
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         torch.backends.cudnn.deterministic = True  # or a resumed run would drift from an unbroken one
@@ -151,15 +154,13 @@ def choose_hardware(device: str = "auto", *, amp: bool = True) -> Hardware:
     return Hardware(device, precision)
 
 
-def on_team(hardware: Hardware, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    """Call a function that takes `hardware`, in a process for each of its team if it has one."""
-
-    def job() -> Any:
-        if hardware.team:
-            choose_hardware(hardware.member().device)  # for what it sets in a fresh process
-        return function(*arguments, hardware=hardware.member(), **options)
-
-    return workers.launch(job, hardware.team)
+def _has_kernels(device: str) -> bool:
+    """Whether this build of torch runs on the card. Recent ones have dropped the P100 and the V100."""
+    major, minor = torch.cuda.get_device_capability(device)
+    built = [
+        (kind, *divmod(int(n), 10)) for kind, n in re.findall(r"(sm|compute)_(\d+)", str(torch.cuda.get_arch_list()))
+    ]
+    return not built or any((a, b) <= (major, minor) and (kind == "compute" or a == major) for kind, a, b in built)
 
 
 def _keep_freed_memory() -> None:

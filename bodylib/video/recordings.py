@@ -13,7 +13,8 @@ from bodylib.data.frames import every_nth_frame, spread_frames
 from bodylib.data.manifest import BOX
 from bodylib.errors import InputError, listing
 from bodylib.metrics.columns import flag
-from bodylib.training.hardware import choose_hardware, on_team
+from bodylib.training.hardware import choose_hardware
+from bodylib.training.launcher import on_team
 from bodylib.video.cropping import cropped, sightings, write_blank
 from bodylib.video.decoding import frames_of, is_video
 from bodylib.video.sidecars import read_sidecar
@@ -85,7 +86,9 @@ def pictures_and_account(
     chosen = [asked.drop(searching.index)]
     if len(searching):
         searching = searching.assign(look=searching.groupby("shot")["frame"].rank())
-        found = on_team(choose_hardware(device), sightings, searching, name=detector, size=size, confidence=confidence)
+        found = on_team(
+            sightings, searching, hardware=choose_hardware(device), name=detector, size=size, confidence=confidence
+        )
         for _, own in found.groupby("shot"):
             if (track := follow(own, spacing=step)) is None:
                 unclear.add(own["take"].iloc[0])

@@ -17,7 +17,8 @@ from bodylib.metrics.columns import flag
 from bodylib.models.network import Network
 from bodylib.models.saving import size_of
 from bodylib.training.embedding import embed_read
-from bodylib.training.hardware import choose_hardware, on_team
+from bodylib.training.hardware import choose_hardware
+from bodylib.training.launcher import on_team
 from bodylib.video.recordings import to_pictures
 
 
@@ -47,7 +48,9 @@ def embed_files(
     def read(own: slice) -> Iterator[np.ndarray]:
         return read_crops(rows.iloc[own], size, stretch=stretch)
 
-    vectors, table = templates(on_team(hardware, embed_read, model, read, len(rows), layer=layer), rows, unit="clip")
+    vectors, table = templates(
+        on_team(embed_read, model, read, len(rows), hardware=hardware, layer=layer), rows, unit="clip"
+    )
     if (failed := flag(table, "failed")).any():
         vectors[failed] = np.nan
         names = listing(list(compress(paths, failed)))

@@ -78,7 +78,6 @@ def test_two_runs_never_share_a_folder(folder):
 
 def test_another_dataset_of_the_same_name_gets_another_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with folders.staged(folders.default_folder("people", ["A/people.csv"])) as staging:
+    with folders.staged(folders.default_folder("people", ["A/people.csv"]), inputs=["A/people.csv"]) as staging:
         put(staging, a="a")
-        records.write_run(staging, records.read_run(staging) | {"inputs": folders.stamp(["A/people.csv"])})
     assert [folders.default_folder("people", [f"{lab}/people.csv"]).name for lab in "AB"] == ["people", "people-2"]

@@ -12,76 +12,20 @@ import numpy as np
 import pandas as pd
 import papermill
 import pytest
-import yaml
-from PIL import Image
 
-from bodylib import embed_files, load_model, read_scores
+from bodylib import embed_files, evaluate_model, load_model, read_manifest, read_scores
 from bodylib.cli import main
 from bodylib.errors import InputError
 from bodylib.study import folders, runner
 from bodylib.study.settings import notebooks
 from bodylib.views.text import percent
 
-SMALL = {"backbone": "test_resnet", "pretrained": False, "height": 32, "width": 16, "resamples": 50, "device": "cpu"}
-SMALL |= {"core_epochs": 2, "transfer_epochs": 3, "transfer_batch": 16, "transfer_other_layers": ["layer3"]}
-SMALL |= {"inception_backbone": "test_resnet", "inception_height": 32, "inception_width": 24, "inception_rate": 0.1}
-SMALL |= {"siamese_epochs": 1, "unified_siamese_epochs": 1, "grid_siamese_epochs": 1, "unified_people": 12}
-SMALL |= {"control_shuffled": True, "control_seeds": 2}
-SMALL |= {"ours_epoch_size": 256, "ours_trial_size": 64, "ours_batch": 16, "ours_trials": ["words", "core"]}
-SMALL |= {"ours_left_out": ["words"]}
-NAMES = ["007", "7", "NA", "<b>", "=1+1", "$x_1$", *(f"p{n}" for n in range(18))]
 MODELS = ["inception", "siamese"]
-WORDS = ["tall", "<i>wide", "$x^$", "=lean"]
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, draw):
-    folder, rng = tmp_path_factory.mktemp("lab"), np.random.default_rng(0)
-    rows = []
-    for (number, name), outfit, frame in product(enumerate(NAMES), range(3), range(4)):
-        draw(folder / f"people/{number}-{outfit}-{frame}.png", number)
-        split = "train" if number >= 8 else "probe" if outfit else "gallery"
-        if (number, split) != (7, "gallery"):  # a stranger
-            path, condition = f"people/{number}-{outfit}-{frame}.png", ["close range", "UAV", "<u>$y^$|"][outfit]
-            rows.append((path, name, split, outfit, f"{outfit}-{frame // 2}", 6 * frame, condition))
-    columns = ["path", "identity", "split", "outfit", "clip", "frame", "condition"]
-    pd.DataFrame(rows, columns=columns).assign(mask="mask.png").to_csv(folder / "people.csv", index=False)
-    Image.fromarray(np.pad(np.full((24, 4), 255, np.uint8), [(4, 4), (6, 6)])).save(folder / "mask.png")
-    (folder / "people.yml").write_text("dataset: <em>lab $z^$")
-
-    rated = pd.DataFrame([(f"rated/{n}-{k}.png", f"r{n}") for n in range(14) for k in range(3)], columns=columns[:2])
-    for path, name in rated.to_numpy():
-        draw(folder / path, 100 + int(name[1:]))
-    rated.to_csv(folder / "rated.csv", index=False)
-    truth = rng.normal(size=(15, len(WORDS)))
-    ratings = [(f"r{n}", f"<s>{k}", *(truth[n] + rng.normal(size=len(WORDS)))) for n in range(15) for k in range(6)]
-    pd.DataFrame(ratings, columns=["identity", "rater", *WORDS]).to_csv(folder / "ratings.csv", index=False)
-    (folder / "small.yml").write_text(yaml.safe_dump(SMALL))
-    return folder
 
 
 @pytest.fixture(autouse=True)
 def own_cache(lab, monkeypatch):
     monkeypatch.setenv("BODYLIB_CACHE", str(lab / "cache"))
-
-
-def data_flags(lab):
-    files = {"--data": "people.csv", "--ratings": "ratings.csv", "--rated-data": "rated.csv"}
-    return [part for flag, name in files.items() for part in (flag, str(lab / name))]
-
-
-@pytest.fixture(scope="module")
-def first_report(lab):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BODYLIB_CACHE", str(lab / "cache"))
-        patch.chdir(lab)
-        main(["run", "--profile", "small.yml", *data_flags(lab)])
-    return lab / "reports" / "people-small"
-
-
-@pytest.fixture
-def report(first_report, tmp_path):
-    return shutil.copytree(first_report, tmp_path / "report")
 
 
 def contents(folder):
@@ -98,12 +42,12 @@ def test_the_results_are_those_of_the_stored_scores(report):
     assert " ".join(results) == "notebook dataset protocol model condition metric value low high probes gallery chance"
     for model in ("LCRIM", "NLCRIM", "fused"):
         scores = read_scores(report / "scores" / f"{model}.npz")
-        assert list(scores.gallery["identity"]) == NAMES[:7]
+        assert list(scores.gallery["identity"]) == ["007", "7", "NA", "<b>", "=1+1", "$x_1$", "p0"]
         row = results.query("protocol == 'default' and model == @model and condition == 'all' and metric == 'mAP'")
         assert row[["value", "probes", "gallery"]].to_numpy().tolist() == [pytest.approx([scores.value("mAP"), 28, 7])]
         assert row["value"].item() > 1.3 * row["chance"].item()  # each person has a colour
     assert {"all", "UAV", "<u>$y^$|"} == set(results.query("protocol == 'default'")["condition"])
-    assert list(records(report)) == list(notebooks())
+    assert list(records(report)) == sorted(notebooks())
     assert records(report)["03_identity_transfer"]["parameters"]["transfer_epochs"] == 3
 
 
@@ -141,7 +85,7 @@ def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(r
     assert entry @ probe / np.linalg.norm(entry) / np.linalg.norm(probe) == pytest.approx(scores.matrix[0, 0], abs=0.01)
 
 
-def test_our_recipe_needs_no_other_model(lab, tmp_path):
+def test_our_recipe_needs_no_other_model(lab, tmp_path, data_flags):
     flags = [*data_flags(lab), "--profile", str(lab / "small.yml"), "-p", "ours_trials", "", "-p", "ours_ideas", "neck"]
     main(["run", "10", *flags, "--out", str(tmp_path / "report")])
     assert list(pd.read_csv(tmp_path / "report/tables/ours.csv")["model"]) == ["ours", "chance"]
@@ -164,7 +108,7 @@ def test_somaset_runs_by_a_parameter_and_gains_its_views_from_a_table(lab, tmp_p
     assert (pd.read_csv(out / "tables/body-or-clothes-cells.csv")["body wins"] < 0.4).all()
 
 
-def test_with_two_pictures_a_person_the_run_goes_on_and_says_what_it_left_out(lab, tmp_path):
+def test_with_two_pictures_a_person_the_run_goes_on_and_says_what_it_left_out(lab, tmp_path, data_flags):
     few = pd.read_csv(lab / "people.csv", dtype=str, keep_default_na=False).query("frame == '0' and outfit != '2'")
     few.assign(path=[lab / path for path in few["path"]])[["path", "identity"]].to_csv(
         tmp_path / "few.csv", index=False
@@ -176,7 +120,7 @@ def test_with_two_pictures_a_person_the_run_goes_on_and_says_what_it_left_out(la
     assert set(pd.read_csv(tmp_path / "report" / "results.csv")["protocol"]) == {"enrolled-random", "unseen"}
 
 
-def test_an_enrolled_dataset_and_further_protocols_are_reported(lab, tmp_path):
+def test_an_enrolled_dataset_and_further_protocols_are_reported(lab, tmp_path, data_flags):
     rows = pd.read_csv(lab / "people.csv", dtype=str, keep_default_na=False).drop(columns="mask")
     rows = rows.assign(path=[lab / path for path in rows["path"]])
     rows.to_csv(tmp_path / "two.csv", index=False)
@@ -196,8 +140,11 @@ def test_an_enrolled_dataset_and_further_protocols_are_reported(lab, tmp_path):
     )
     cells = {row.protocol: percent(row.value, row.low, row.high) for row in mine.itertuples()}
     summary = (tmp_path / "two/README.md").read_text(encoding="utf-8")
-    first = next(line for line in summary.partition("protocol both")[2].splitlines() if "| LCRIM |" in line)
-    assert cells["both"] in first and cells["drone"] not in first
+    for protocol, cell in cells.items():
+        if protocol in ("both", "drone"):
+            table = summary.partition(f"protocol {protocol}")[2]
+            assert cell in next(line for line in table.splitlines() if line.startswith("| LCRIM |"))
+    assert cells["both"] != cells["drone"]
     found = probes("known", "06", "07")
     assert found["known", "fused"] == found["enrolled-given", "siamese"] == 96 and ("unseen", "inception") not in found
 
@@ -230,7 +177,7 @@ def test_a_report_holds_no_path_no_picture_and_no_markup_of_the_users(report, la
     assert b"&lt;em&gt;lab" in files["index.html"] and b",'=lean" in files["mean-ratings.csv"]
 
 
-def test_test_people_choose_nothing(report, lab, tmp_path, draw):
+def test_test_people_choose_nothing(report, lab, tmp_path, draw, data_flags):
     changed = shutil.copytree(lab, tmp_path / "changed", ignore=shutil.ignore_patterns("cache", "reports"))
     for number, path in enumerate(sorted(changed.glob("people/[0-7]-*.png"))):
         draw(path, 1000 + number)
@@ -240,7 +187,10 @@ def test_test_people_choose_nothing(report, lab, tmp_path, draw):
     assert after["scores/fused.npz"] != files["scores/fused.npz"]
     for name in ("figures/transfer-learning.png", "figures/fusion-weight.png", "scores/validation/LCRIM.npz"):
         assert after[name] == files[name]
-    assert after["ours.json"] == files["ours.json"] and after["scores/ours.npz"] != files["scores/ours.npz"]
+    assert (
+        after["models/ours.safetensors"] == files["models/ours.safetensors"]
+        and after["scores/ours.npz"] != files["scores/ours.npz"]
+    )
     assert records(report)["04_fusion_analysis"]["fusion weight"] == before["04_fusion_analysis"]["fusion weight"]
     assert records(report)["09_controls"]["thresholds"] == before["09_controls"]["thresholds"]
     for record in (before, records(report)):  # the Unified set has test people of its own, drawn from everyone
@@ -259,26 +209,65 @@ def test_one_notebook_reruns_in_place_with_its_settings_and_keeps_the_users_file
     assert all(after[name] == before[name] for name in ("my notes.txt", "03_identity_transfer.html", "figures/cmc.png"))
 
 
+def test_with_no_cache_a_run_still_has_its_models_split_and_histories(first_report, tmp_path, monkeypatch):
+    monkeypatch.setenv("BODYLIB_CACHE", str(tmp_path / "empty"))
+    split, validation = (read_manifest(first_report / f"{name}.csv") for name in ("split", "validation"))
+    assert split.query("split == 'train' and not held_out").shape[0] == 120 and split["held_out"].sum() == 24
+    assert validation["identity"].nunique() == 4 and not set(validation["identity"]) & set(split["identity"])
+    for name, manifest, folder in [("siamese", split, "."), ("ours", split, "."), ("LCRIM", validation, "validation")]:
+        scores = evaluate_model(load_model(first_report / f"{name}.json"), manifest)["default"]
+        stored = read_scores(first_report / "scores" / folder / f"{name}.npz")
+        np.testing.assert_allclose(scores.matrix, stored.matrix, atol=0.02)
+    assert list(pd.read_csv(first_report / "history/LCRIM.csv")["epoch"]) == [1, 2, 3]
+    assert not (first_report / "in-progress").exists()
+
+
+def test_moving_the_data_or_adding_a_column_trains_nothing(report, lab, tmp_path, data_flags):
+    moved = shutil.copytree(lab, tmp_path / "moved", ignore=shutil.ignore_patterns("cache", "reports"))
+    people = pd.read_csv(moved / "people.csv", dtype=str, keep_default_na=False)
+    people.assign(remark="new").to_csv(moved / "people.csv", index=False)
+    before = set((lab / "cache").iterdir())
+    main(["report", str(report), "--forget", *(name for name in notebooks() if name > "04")])
+    main(["run", "00", "--out", str(report), *data_flags(moved)])
+    assert "remark" in read_scores(report / "scores/LCRIM.npz").probes
+    assert {path.name.partition("-")[0] for path in set((lab / "cache").iterdir()) - before} == {"_write_tables"}
+
+
+def test_everything_of_ours_can_be_cached(first_report, lab):
+    """What has code that the cache cannot vouch for gets a name of its own each time."""
+    used = [json.loads(path.read_bytes()) for path in (lab / "cache/runs").iterdir()]
+    names = [name for note in used if note["folder"] == str(first_report) for name in note["used"]]
+    assert len(names) > 50 and not [name for name in names if "-once" in name]
+
+
 def test_rerunning_the_data_notebook_never_swaps_in_the_cohort(report):
     with pytest.raises(SystemExit, match="made with --data"):
         main(["run", "00", "--out", str(report)])
 
 
 @pytest.mark.parametrize(
-    ("line", "message"), [("import sys; sys.exit(0)", "ended before it had written"), ("1 / 0", "ZeroDivisionError")]
+    ("line", "message"),
+    [
+        ("import sys; sys.exit(0)", "ended before it had written"),
+        ("1 / 0", "ZeroDivisionError"),
+        ("import os; os.kill(os.getpid(), 9)", "was killed, perhaps for lack of memory"),
+        (
+            "import errno, os; raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))",
+            r"^bodylib: The disk filled up.*resumes\.$",
+        ),
+    ],
 )
-def test_a_notebook_that_stops_fails_the_run_and_leaves_the_report_whole(report, tmp_path, monkeypatch, line, message):
+def test_a_notebook_that_stops_fails_the_run_and_leaves_the_report_whole(report, tmp_path, line, message):
     notebook = nbformat.read(notebooks()["04_fusion_analysis"], 4)
     notebook.cells.insert(7, nbformat.v4.new_code_cell(line))
-    nbformat.write(notebook, tmp_path / "broken.ipynb")
-    monkeypatch.setattr(runner, "notebooks", lambda: notebooks() | {"04_fusion_analysis": tmp_path / "broken.ipynb"})
+    nbformat.write(notebook, edited := tmp_path / "04_fusion_analysis.ipynb")
     before = contents(report)
     with pytest.raises(SystemExit, match=message):
-        main(["run", "04", "--out", str(report)])
+        main(["run", str(edited), "--out", str(report)])
     assert contents(report) == before
 
 
-def test_a_killed_run_leaves_the_report_whole(report, lab):
+def test_a_killed_run_leaves_the_report_whole(report, lab, data_flags):
     before = contents(report)
     command = [sys.executable, "-m", "bodylib", "run", "--out", report, "--profile", lab / "small.yml"]
     with subprocess.Popen([*command, *data_flags(lab)], stderr=subprocess.PIPE, text=True) as process:
@@ -289,6 +278,8 @@ def test_a_killed_run_leaves_the_report_whole(report, lab):
 
 def test_a_run_never_takes_a_published_folder_or_the_users_own(report, tmp_path, monkeypatch):
     main(["run", "04", "--out", str(report), "--publish"])
+    assert not [name for name in contents(report) if name.endswith(("safetensors", ".yml"))]
+    assert load_model(report / "LCRIM.json").size == (32, 16) and len(read_manifest(f"{report}-private/split.csv"))
     (tmp_path / "thesis").mkdir()
     (tmp_path / "thesis" / "README.md").write_text("mine")
     for folder, message in [(report, "is a published run"), (tmp_path / "thesis", "not a run's")]:

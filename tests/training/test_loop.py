@@ -1,17 +1,22 @@
 import os
 import subprocess
 import sys
+from itertools import count
 
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
+from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
 from bodylib.papers.controls.activations import activation_maps
 from bodylib.training.augment import move
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware, choose_hardware
-from bodylib.training.losses import word_loss
+from bodylib.training.learner import Learner
+from bodylib.training.loop import fit
+from bodylib.training.losses import identity_loss, word_loss
 from bodylib.training.recipe import Recipe
 
 
@@ -41,7 +46,7 @@ def test_embedding_leaves_the_callers_model_where_and_as_it_was(network, picture
     model, crops = network(), pictures()[0]
     embed(model, crops, choose_hardware(device))
     assert model.training and all(weights.is_cpu for weights in model.parameters())
-    assert activation_maps(model.trunk, choose_hardware("cpu").pictures(crops)).shape == crops.shape[:3]
+    assert activation_maps(model.trunk, crops).shape == crops.shape[:3]
 
 
 @pytest.mark.parametrize("shade", [0, 77])
@@ -54,7 +59,13 @@ def test_black_and_duplicate_pictures_stay_finite(train, shade):
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(train, tmp_path, monkeypatch):
     unbroken = fingerprint(train(epochs=3, folder="unbroken")[0])
     with monkeypatch.context() as patch:
-        patch.setattr(Recipe, "rate_at", lambda self, progress: self.rate if progress < 1 / 3 else 1e30)
+        steps, step = count(), torch.amp.GradScaler.step  # an epoch has three
+
+        def reckless(scaler, optimiser):
+            optimiser.param_groups[0]["lr"] *= 1e30 if next(steps) >= 3 else 1
+            return step(scaler, optimiser)
+
+        patch.setattr(torch.amp.GradScaler, "step", reckless)
         with pytest.raises(FloatingPointError, match="epoch 2"):
             train(epochs=3)
     assert fingerprint(train(epochs=3, scores=[1, 2])[0]) == unbroken
@@ -156,15 +167,77 @@ def test_a_turn_is_rigid_and_within_its_limit():
     assert 9 < across.atan2(up).rad2deg().abs().max() < 10.1
 
 
-def test_compiled_training_learns_what_plain_training_does(train, pictures, device, monkeypatch):
-    """Batches of 8 are compiled, and the odd one of 7 is not. A CPU is given no compiler, and must manage without."""
-    settings = {"hardware": choose_hardware(device, amp=False), "optimiser": "sgd", "rate": 1e-3}
-    plain, expected = train(pictures(23), **settings)
+def test_compiled_training_learns_what_plain_training_does(pictures, device, tmp_path, monkeypatch):
+    """Batches of 8 are compiled, and the odd one of 7 is not."""
+    recipe, found = Recipe(epochs=2, batch=10, optimiser="sgd", rate=0.1, augment=False, choose_epoch=False), {}
+    for wish in ("never", "always"):
+        monkeypatch.setenv("BODYLIB_COMPILE", wish)
+        torch.manual_seed(0)
+        model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+        model.register_buffer("compiled", torch.zeros(()), persistent=False)
+        model.register_forward_hook(lambda model, *_: (model.compiled.add_(torch.compiler.is_compiling()), None)[1])
+        options = {"hardware": choose_hardware(device, amp=False), "folder": tmp_path, "layer": "embedding"}
+        fit(model, *pictures(23), loss=identity_loss, recipe=recipe, **options)
+        found[wish] = model
+    assert (found["never"].compiled, found["always"].compiled) == (0, 4)
+    torch.testing.assert_close(found["always"].state_dict(), found["never"].state_dict(), atol=1e-3, rtol=1e-3)
+
+
+def test_with_no_compiler_training_runs_plain(monkeypatch):
+    def fail(*_):
+        raise RuntimeError("no compiler")
+
     monkeypatch.setenv("BODYLIB_COMPILE", "always")
-    monkeypatch.setattr("torch._inductor.config.cpp.cxx", ("no-such-compiler",))
-    compiled, history = train(pictures(23), folder="compiled", **settings)
-    np.testing.assert_allclose(history["training loss"], expected["training loss"], rtol=1e-3)
-    torch.testing.assert_close(compiled.state_dict(), plain.state_dict(), atol=1e-3, rtol=1e-3)
+    monkeypatch.setattr(torch, "compile", lambda *_, **__: fail)
+    assert choose_hardware("cpu").compiled(torch.cos, 10) is torch.cos
+
+
+def test_sgd_survives_an_overflow_in_float16s_first_step(device):
+    model, recipe = nn.Linear(1, 1, bias=False).to(device), Recipe(epochs=1, rate=0.1, optimiser="sgd")
+    nn.init.ones_(model.weight)
+    optimiser = Learner(model, sum, recipe, Hardware(device, "float16"), "embedding").optimiser()
+    scaler = torch.amp.GradScaler(device)
+    for gradient in (torch.inf, 1.0):
+        scaler.scale(gradient * model.weight.sum()).backward()
+        scaler.step(optimiser)
+        scaler.update()
+        optimiser.zero_grad()
+    assert model.weight.item() == pytest.approx(0.9)
+
+
+def test_a_card_that_torch_has_no_kernels_for_is_not_chosen(monkeypatch):
+    cards = {
+        "is_available": True,
+        "device_count": 1,
+        "get_device_capability": (7, 0),
+        "get_arch_list": ["sm_75", "sm_90"],
+    }
+    for name, value in cards.items():
+        monkeypatch.setattr(torch.cuda, name, lambda *_, value=value: value)
+    with pytest.warns(UserWarning, match="no kernels"):
+        assert choose_hardware().device == "cpu"
+    with pytest.raises(InputError, match="no kernels"):
+        choose_hardware("cuda")
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda *_: (7, 5))
+    assert choose_hardware().cache_key() == ("cuda", "float16")
+
+
+def test_the_cache_does_not_tell_one_card_from_another():
+    team = Hardware("cuda:1", "bfloat16", ("cuda:1", "cuda:2"))
+    assert fingerprint(team) == fingerprint(Hardware("cuda", "bfloat16")) != fingerprint(Hardware("cuda", "float32"))
+
+
+def test_the_backbone_has_a_rate_of_its_own_and_weights_decay(train, network):
+    def moves(**settings):
+        before, after = network(), train(epochs=1, batch=24, augment=False, **settings)[0]
+        pairs = [(after.trunk.net.conv1[0], before.trunk.net.conv1[0]), (after.encoder[0], before.encoder[0])]
+        return [(new.weight - old.weight).detach() for new, old in pairs]
+
+    backbone, head = moves(rate=1e-2, backbone_rate=1e-4)  # Adam's first step is as long as its rate
+    assert (backbone.abs().max(), head.abs().max()) == pytest.approx((1e-4, 1e-2), rel=0.02)
+    assert not moves(backbone_rate=0)[0].any()
+    decayed, plain = (moves(optimiser="adamw", weight_decay=decay)[1] for decay in (2.0, 0.0))
+    torch.testing.assert_close(decayed - plain, -1e-2 * 2.0 * network().encoder[0].weight.detach(), atol=1e-6, rtol=0)
 
 
 def test_only_a_long_run_on_a_gpu_is_compiled(device, monkeypatch):

@@ -6,9 +6,11 @@ import timm
 import torch
 from safetensors.torch import save_file
 
+from bodylib import load_model, save_model
 from bodylib.errors import InputError
 from bodylib.models.backbone import Trunk
-from bodylib.models.saving import load_model, save_model
+from bodylib.papers.controls import activation_maps
+from bodylib.papers.ours.network import BodyNet, StripedTrunk
 from bodylib.papers.words.networks import IdentityNet, WordNet
 from bodylib.study.settings import read_profile
 from bodylib.training.embedding import embed
@@ -52,9 +54,9 @@ def test_the_paper_profile_takes_a_step_at_its_true_sizes(device, tmp_path):
 
 
 def test_the_trunk_is_timms_resnet_on_normalised_pictures():
-    trunk, pictures = Trunk("resnet18.a1_in1k", pretrained=False).eval(), 255 * torch.rand(2, 3, 64, 32)
+    trunk, pictures = Trunk("resnet18.a1_in1k", pretrained=False).eval(), torch.rand(2, 3, 64, 32)
     mean, std = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-    torch.testing.assert_close(trunk(pictures), trunk.net((pictures / 255 - mean) / std))
+    torch.testing.assert_close(trunk(pictures), trunk.net((pictures - mean) / std))
 
 
 def test_both_identity_models_get_the_same_fresh_head():
@@ -97,13 +99,62 @@ def test_format_1_opens_and_a_later_one_is_refused(tmp_path):
     }
     facts = {"format": 1, "kind": "IdentityNet", "backbone": "test_resnet", "labels": ["a", "b"], "size": [32, 16]}
     save_file(tensors, tmp_path / "old", {"bodylib": json.dumps(facts)})
-    assert load_model(tmp_path / "old")(torch.zeros(1, 3, 32, 16))["output"].tolist() == [[-256, -255]]
+    model = load_model(tmp_path / "old")
+    assert model.decode(model(torch.zeros(1, 3, 32, 16))).tolist() == [[-256, -255]]
     save_file(tensors, tmp_path / "new", {"bodylib": json.dumps(facts | {"format": 3})})
     with pytest.raises(InputError, match="Upgrade"):
         load_model(tmp_path / "new")
 
 
-@pytest.mark.parametrize("backbone", ["resnet999", "test_vit", "resnet18.no_such_weights"])
-def test_a_backbone_must_be_a_timm_resnet(backbone):
-    with pytest.raises(InputError, match=backbone):
+@pytest.mark.parametrize("backbone", ["resnet999", "resnet18.no_such_weights", "hf-hub:someone/model"])
+def test_a_backbone_that_timm_lacks_is_refused(backbone):
+    with pytest.raises(InputError, match=f"timm has no backbone '{backbone}'"):
         Trunk(backbone, pretrained=False)
+
+
+BACKBONES = {  # and what its last layer group begins with
+    "vit_small_patch14_dinov2.lvd142m": "blocks.9.",
+    "swin_tiny_patch4_window7_224.ms_in1k": "layers.3.",
+    "test_convnext": "stages.3.",
+    "mobilenetv3_small_050": "blocks.3.",
+}
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_any_backbone_trains_freezes_saves_and_reopens_at_a_persons_shape(backbone, device, tmp_path):
+    crops, hardware = (
+        np.random.default_rng(0).integers(255, size=(4, 64, 32, 3), dtype=np.uint8),
+        choose_hardware(device),
+    )
+    model = IdentityNet(Trunk(backbone, size=(64, 32), pretrained=False), list("ab"))
+    before = {name: weight.detach().clone() for name, weight in model.trunk.net.named_parameters()}
+    recipe = Recipe(epochs=1, rate=1e-2, layers=["layer4"], choose_epoch=False)
+    fit(model, crops, np.arange(4) % 2, loss=identity_loss, recipe=recipe, hardware=hardware, folder=tmp_path)
+    moved = [name for name, weight in model.trunk.net.named_parameters() if not weight.equal(before[name])]
+    assert moved[0].startswith(BACKBONES[backbone]) and all(weight.requires_grad for weight in model.parameters())
+
+    save_model(model, tmp_path / "model.safetensors", size=(64, 32))
+    np.testing.assert_array_equal(embed(load_model(tmp_path), crops, hardware), embed(model, crops, hardware))
+    assert activation_maps(model.trunk, crops).shape == (4, 64, 32)
+    striped = BodyNet(StripedTrunk(backbone, stripes=2, size=(64, 32), pretrained=False), list("ab"))
+    assert embed(striped, crops, hardware).shape == (4, 512)
+
+
+def test_a_transformer_sees_every_pixel_and_refuses_another_size():
+    trunk, pictures = Trunk("test_vit", size=(40, 20), pretrained=False).eval(), torch.rand(1, 3, 40, 20)
+    trunk(pictures.requires_grad_())[0, 0].backward()
+    assert pictures.grad.all()
+    with pytest.raises(InputError, match=r"built for pictures of \(40, 20\)"):
+        trunk(torch.rand(1, 3, 48, 32))
+
+
+def test_a_network_that_its_user_changed_never_reopens_as_ours(network, tmp_path):
+    def changed():
+        model = network()
+        model.encoder.append(torch.nn.Tanh())
+        return model
+
+    save_model(changed(), tmp_path / "model.safetensors", size=(32, 16))
+    with pytest.raises(InputError, match="into="):
+        load_model(tmp_path)
+    assert load_model(tmp_path, into=changed()).size == (32, 16)

@@ -29,11 +29,11 @@ def test_a_shift_is_as_many_pixels_across_as_down():
 
 
 def test_recolouring_changes_colours_and_keeps_edges():
-    pictures = torch.full((200, 3, 4, 4), 90.0)
-    pictures[:, 0, :2] = 200
+    pictures = torch.full((200, 3, 4, 4), 90 / 255)
+    pictures[:, 0, :2] = 200 / 255
     changed = recolour(pictures, draws(200, 10), share=0.8)
     assert (changed != pictures).flatten(1).any(1).float().mean() == pytest.approx(0.8, abs=0.06)
-    edged = (changed[:, :, 0, 0] - changed[:, :, 2, 0]) > 90
+    edged = (changed[:, :, 0, 0] - changed[:, :, 2, 0]) > 90 / 255
     assert (edged.sum(1) == 1).all() and edged.sum(0).min() > 35  # the edge stays in one channel, which may be any
 
 

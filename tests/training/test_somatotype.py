@@ -3,10 +3,10 @@ import pytest
 import torch
 from torch import nn
 
+from bodylib import load_model, save_model
 from bodylib.cache.stages import train as train_stage
 from bodylib.errors import InputError
 from bodylib.models.backbone import Trunk
-from bodylib.models.saving import load_model, save_model
 from bodylib.papers.somatotype.networks import Classifier, Siamese
 from bodylib.papers.somatotype.training import paper_recipe
 from bodylib.study.settings import read_profile
@@ -64,8 +64,8 @@ def test_the_siamese_network_is_the_papers_and_takes_a_step_at_its_true_size(dev
 def test_pictures_under_the_least_size_are_refused():
     with pytest.raises(InputError, match="at least 65 pixels"):
         Siamese(size=(128, 64))
-    with pytest.raises(InputError, match="at least 75 pixels"):
-        Classifier(Trunk("inception_v3", pretrained=False), list("ab"), size=(128, 74))
+    with pytest.raises(InputError, match="cannot take pictures of 128 x 74"):
+        Trunk("inception_v3", size=(128, 74), pretrained=False)
 
 
 def test_four_flat_colours_are_learned_and_a_score_is_symmetric(device, tmp_path):
@@ -88,7 +88,7 @@ def test_a_search_gives_the_scores_of_the_whole_network_on_each_pair(device):
     logits = search(model, vectors[:10], vectors[10:], hardware)
     for probe, entry in [(0, 0), (3, 31), (8, 32), (9, 34)]:
         pair = hardware.pictures(crops[[probe, 10 + entry]])
-        assert logits[probe, entry] == pytest.approx(model.train()(pair)["output"].item(), abs=1e-4)
+        assert logits[probe, entry] == pytest.approx(model.to(device).train().decode(model(pair)).item(), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))

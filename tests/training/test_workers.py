@@ -19,7 +19,8 @@ from bodylib.papers.somatotype.networks import Siamese
 from bodylib.papers.words.networks import IdentityNet
 from bodylib.training.batches import pair_batches
 from bodylib.training.embedding import embed
-from bodylib.training.hardware import Hardware, choose_hardware, on_team
+from bodylib.training.hardware import Hardware, choose_hardware
+from bodylib.training.launcher import on_team
 from bodylib.training.losses import identity_loss, pair_loss
 from bodylib.training.recipe import Recipe
 
@@ -39,12 +40,12 @@ def loopback_and_one_thread_each():
 
 
 @pytest.mark.parametrize("kind", ["identity", "pairs"])
-def test_two_workers_get_the_gradients_and_statistics_of_one(kind, network, tmp_path, monkeypatch):
+def test_without_batchnorm_two_workers_get_the_gradients_of_one(kind, tmp_path, monkeypatch):
     """One step of SGD moves each weight by its gradient. Eleven pictures do not split evenly."""
     crops, people = np.random.default_rng(0).integers(256, size=(11, 65, 65, 3), dtype=np.uint8), np.arange(11) % 4
-    recipe = Recipe(epochs=1, batch=22, rate=1.0, optimiser="sgd", layers=None, choose_epoch=False)
+    recipe = Recipe(epochs=1, batch=22, rate=1.0, optimiser="sgd", choose_epoch=False)
     model, task = {
-        "identity": (network(), {"loss": identity_loss}),
+        "identity": (IdentityNet(Trunk("test_convnext", pretrained=False), "abcd"), {"loss": identity_loss}),
         "pairs": (Siamese(size=(65, 65)), {"loss": pair_loss, "batches": pair_batches}),
     }[kind]
     start, moves = model.state_dict(), []
@@ -67,7 +68,7 @@ def test_no_picture_is_dropped_or_embedded_twice(count, network):
         model.register_forward_pre_hook(lambda _, given: seen.append(len(given[0])))
         return embed(model, crops, hardware), workers.exchange(sum(seen))
 
-    vectors, seen = on_team(PAIR, counted)
+    vectors, seen = on_team(counted, hardware=PAIR)
     np.testing.assert_allclose(vectors, embed(model, crops, ALONE), atol=1e-5)
     assert seen == ([350, 350] if count == 700 else [1, 1])  # an idle worker runs one picture to learn the units
 
@@ -78,23 +79,23 @@ def test_a_team_embeds_files_in_their_order_from_one_start(network, tmp_path, dr
     for person, path in enumerate(paths):
         draw(path, person)
     expected = embed_files(model, paths, device="cpu", amp=False)
-    launch = workers.launch
-    monkeypatch.setattr(workers, "launch", lambda job, devices: starts.append(devices) or launch(job, devices))
+    start = subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **how: starts.append(command) or start(command, **how))
     np.testing.assert_allclose(embed_files(model, paths, device="cpu,cpu", amp=False), expected, atol=1e-5)
-    assert starts.count(("cpu", "cpu")) == 1
+    assert sum("torch.distributed.run" in command for command in starts) == 1
 
 
 def test_a_team_and_a_lone_process_share_the_cache(network, tmp_path, monkeypatch):
     monkeypatch.setenv("BODYLIB_CACHE", str(tmp_path))
     crops = np.zeros((3, 32, 32, 3), np.uint8)
     embeddings(network(), crops, PAIR), embeddings(network(), crops, ALONE)
-    assert len(list(tmp_path.glob("write_embeddings-*/vectors.npy"))) == 1
+    assert len(list(tmp_path.glob("*write_embeddings-*/vectors.npy"))) == 1
 
 
 def test_a_team_maps_the_crops_file_and_copies_none_of_it(tmp_path):
     np.save(tmp_path / "crops.npy", np.zeros((3, 32, 32, 3), np.uint8))
     crops = np.load(tmp_path / "crops.npy", mmap_mode="r")
-    assert on_team(PAIR, lambda crops, hardware: str(crops.filename), crops) == str(tmp_path / "crops.npy")
+    assert on_team(lambda crops, hardware: str(crops.filename), crops, hardware=PAIR) == str(tmp_path / "crops.npy")
 
 
 def test_workers_with_different_data_stop(network):
@@ -102,7 +103,25 @@ def test_workers_with_different_data_stop(network):
         return embeddings(network(), np.full((3, 32, 32, 3), workers.rank(), np.uint8), hardware)
 
     with pytest.raises(InputError, match="workers differ"):
-        on_team(PAIR, differing)
+        on_team(differing, hardware=PAIR)
+
+
+def test_one_workers_error_stops_the_others_and_reaches_the_caller(tmp_path, monkeypatch):
+    def failing(*, hardware):
+        workers.exchange()
+        if workers.rank() == 1:
+            raise InputError("only the second")
+        workers.exchange()
+
+    (tmp_path / "a space").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "a space"))
+    with pytest.raises(InputError, match="only the second"):
+        on_team(failing, hardware=PAIR)
+
+
+def test_a_clusters_world_size_alone_makes_no_team(monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "4")
+    assert (workers.count(), workers.rank()) == (1, 0)
 
 
 def test_one_parameter_names_a_team():

@@ -1,12 +1,9 @@
 """Our own recipe."""
 
-from bodylib.papers.ours.network import Whitening
-from bodylib.papers.ours.training import (
-    CHANGED_CLOTHES,
-    IDEAS,
-    known,
-    lessons,
-    train_ours,
-    usual_ideas,
-    whitening_sample,
-)
+from bodylib.lazy import on_first_use
+
+_MODULES = {
+    "network": ["Whitening"],
+    "training": ["CHANGED_CLOTHES", "IDEAS", "known", "lessons", "train_ours", "usual_ideas", "whitening_sample"],
+}
+__all__, __getattr__ = on_first_use(__name__, _MODULES)

@@ -1,14 +1,19 @@
 """Myers et al. 2023: body words as pre-training, and fusion."""
 
-from bodylib.papers.words.claims import judge_claims
-from bodylib.papers.words.figures import (
-    bottleneck_figure,
-    components_figure,
-    correlation_figure,
-    per_word_figure,
-    raters_figure,
-    raters_needed_figure,
-)
-from bodylib.papers.words.networks import IdentityNet, WordNet
-from bodylib.papers.words.training import train_core, train_transfer
-from bodylib.papers.words.validation import validate_identity
+from bodylib.lazy import on_first_use
+
+_MODULES = {
+    "claims": ["judge_claims"],
+    "figures": [
+        "bottleneck_figure",
+        "components_figure",
+        "correlation_figure",
+        "per_word_figure",
+        "raters_figure",
+        "raters_needed_figure",
+    ],
+    "networks": ["IdentityNet", "WordNet"],
+    "training": ["train_core", "train_transfer"],
+    "validation": ["validate_identity"],
+}
+__all__, __getattr__ = on_first_use(__name__, _MODULES)
