@@ -47,6 +47,14 @@ def test_forms_of_one_table(read, text, lines):
     assert list(table.index) == lines
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Zoë", "é", "€5", "O’Brien", "±°µ½"])
+@pytest.mark.parametrize("plain_rows", [0, 3000])
+def test_text_as_excel_saves_it(read, encoding, name, plain_rows):
+    text = "identity\tx\r\n" + "a\t1\r\n" * plain_rows + f"{name}\t1\r\n"
+    assert read(text.encode(encoding))["identity"].iloc[-1] == name
+
+
 def test_line_numbers_count_breaks_inside_cells(read):
     assert read('identity,note\na,"x,\ny"\nb,z\n')["note"].to_dict() == {2: "x,\ny", 4: "z"}
 
@@ -64,8 +72,8 @@ def test_line_numbers_count_breaks_inside_cells(read):
         ("identity,x,y\na,1,5,\nb,2,\n", "row 2: 4 cells"),
         ("identity,x\na,1,5\n", "row 2: '5' is in column 3"),
         ('identity,x\na,"1\nb,2\n', "row 2: .*quotes"),
-        ("identity\nZoë\n".encode("cp1252"), "Save it as UTF-8"),
-        ("identity\na\n".encode("utf-16"), "Save it as UTF-8"),
+        (b"identity\n\x81\x8d\n", "Save it as UTF-8"),
+        ("identity\na\n".encode("utf-16-le"), "Save it as UTF-8"),
     ],
 )
 def test_bad_files_are_named_with_the_row(read, content, message):

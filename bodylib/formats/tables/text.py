@@ -5,24 +5,35 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from bodylib.errors import InputError, listing
 
 MAX_BYTES = 1_000_000_000
 HEADER_LINES = 50
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 # Apostrophes count too, or text that starts with '= would lose its own on the way back.
 _FORMULA = re.compile(r"[\s']*[=+\-@]")
 
 
 def read_text(path: str | Path) -> str:
+    """A file in UTF-8, UTF-16 or Windows' cp1252, with each line ended by a newline."""
     try:
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a table.")
-        return Path(path).read_text(encoding="utf-8-sig")
+        data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        fault = "is an old .xls workbook" if Path(path).suffix.lower() == ".xls" else "is not UTF-8 text"
-        raise InputError(f"{path} {fault}. Save it as UTF-8 ('CSV UTF-8' in a spreadsheet) or as .xlsx.") from error
+    if data.startswith(_OLD_WORKBOOK):
+        raise InputError(f"{path} is an old .xls workbook. Save it as .xlsx, or as 'CSV UTF-8'.")
+    # Tables are not prose. Judged by a sample of one byte, an encoding wins by decoding the file, not by its looks.
+    match = from_bytes(
+        data, cp_isolation=ENCODINGS, steps=1, chunk_size=1, threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path} is not text that can be read. Save it as UTF-8 ('CSV UTF-8') or as .xlsx.")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def find_header(top: list[str], required: Sequence[str], path: str | Path) -> tuple[int, str]:
