@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from bodylib.errors import InputError
 from bodylib.formats import tables
-from bodylib.formats.tables import flags, numbers, read_table, typed, write_table
+from bodylib.formats.tables import Layout, flags, numbers, read_table, typed, write_table
 
 
 @pytest.fixture
@@ -274,3 +274,52 @@ def test_a_setting_of_another_kind_is_refused(values, default, kind):
         with pytest.raises(InputError) as refusal:
             typed("x", value, default)
         assert str(refusal.value) == f"x must be {kind}, not {value!r}."
+
+
+@pytest.mark.parametrize("text", ["identity;x\na;50\nb;1.000\n", "identity\tx\na\t370\nb\t1.000\n"])
+def test_a_point_that_may_group_thousands_is_refused(read, text):
+    with pytest.raises(InputError, match="row 3, column x: '1.000' is ambiguous"):
+        numbers(read(text), "x", "f.csv")
+
+
+@pytest.mark.parametrize("text", ["identity;x\na;0.5\nb;1.000\n", "identity,x\na,370\nb,1.000\n"])
+def test_a_point_that_is_shown_to_be_decimal_is_read(read, text):
+    assert numbers(read(text), "x", "f.csv")[3] == 1
+
+
+def test_what_is_left_out_of_a_table_is_said(read):
+    assert read("identity\na\n").attrs["passed over"] == []
+    said = " ".join(read("Title\n,identity\n0,a\n,identity\n1,b\n").attrs["passed over"])
+    assert "1 lines above" in said and "header in rows 4" in said and "first column" in said
+
+
+@pytest.fixture
+def theirs(tmp_path):
+    path = tmp_path / "theirs.csv"
+    path.write_text("Subject ID,identity,Kind,tall\n99,x,Body,99.0\nb,y,face,2\nc,z,body,n/a\nd,w,body,4\n")
+    return lambda **options: read_table(path, required=["identity"], layout=Layout(**options))
+
+
+def test_a_layout_renames_keeps_and_empties_and_counts(theirs):
+    table = theirs(columns={"identity": "Subject ID"}, missing=[99, "N/A"], keep={"kind": "body"})
+    assert table["identity"].to_dict() == {2: "99", 4: "c", 5: "d"}
+    assert list(table["own_identity"]) == ["x", "z", "w"] and list(table["tall"]) == ["", "", "4"]
+    assert table.attrs["passed over"] == [
+        "theirs.csv: passed over 1 rows whose kind is not body.",
+        "theirs.csv: passed over 2 cells coded 99 or N/A.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": {"identity": "person"}}, "no column named person"),
+        ({"columns": {"camera": "cam"}}, "no column named cam"),
+        ({"keep": {"status": "done"}}, "no column named status"),
+        ({"keep": {"kind": ["hand", "foot"]}}, "no row has kind hand, foot. Found Body, face"),
+        ({"columns": ["identity"]}, "map names to values"),
+    ],
+)
+def test_a_layout_that_does_not_fit_is_refused(theirs, options, message):
+    with pytest.raises(InputError, match=message):
+        theirs(**options)

@@ -2,5 +2,5 @@
 
 from bodylib.formats.tables.frames import read_table, write_table
 from bodylib.formats.tables.layout import Layout
-from bodylib.formats.tables.text import MAX_BYTES, read_text
+from bodylib.formats.tables.text import MAX_BYTES, NoHeader, column_name, read_text
 from bodylib.formats.tables.values import NUMBER, TRUTH, flags, numbers, truth, typed

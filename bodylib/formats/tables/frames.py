@@ -2,7 +2,6 @@
 
 import io
 from collections import Counter
-from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,20 +11,20 @@ import pandas as pd
 from bodylib.errors import InputError, listing
 from bodylib.files import replacing
 from bodylib.formats.tables.layout import Layout
-from bodylib.formats.tables.text import HEADER_LINES, column_name, escape, find_header, read_text, text_rows
+from bodylib.formats.tables.text import HEADER_LINES, Required, column_name, escape, find_header, read_text, text_rows
 from bodylib.formats.tables.workbooks import workbook_rows
 
 
-def read_table(path: str | Path, *, required: Sequence[str], layout: Layout | None = None) -> pd.DataFrame:
+def read_table(path: str | Path, *, required: Required, layout: Layout | None = None) -> pd.DataFrame:
     """An .xlsx workbook, or text with commas, semicolons or tabs, as a frame of stripped text indexed by line number.
 
     The header is the first of the top `HEADER_LINES` lines to hold the `required` names; names come out in lower
     case with underscores for spaces. Empty rows, repeats of the header, empty unnamed columns and an unnamed first
     column (the row labels of R and pandas) are left out. Files over `MAX_BYTES` are refused.
-    A `layout` puts other people's tables in our terms.
+    A `layout` puts other people's tables in our terms. `attrs["passed over"]` says what was left out, in sentences.
     """
     layout = layout or Layout()
-    required = [layout.theirs(name) for name in required]
+    required = [layout.theirs(n) if isinstance(n, str) else tuple(map(layout.theirs, n)) for n in required]
     if Path(path).suffix.lower() in (".xlsx", ".xlsm"):
         rows, delimiter = iter(workbook_rows(path, required)), ","
     else:
@@ -38,9 +37,11 @@ def read_table(path: str | Path, *, required: Sequence[str], layout: Layout | No
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{path}, row {header_line}: more than one column is named {listing(repeated)}.")
 
-    lines, widths, cells = [], [], []
+    lines, widths, cells, repeats = [], [], [], []
     for line, row in rows:
-        if row != header:
+        if row == header:
+            repeats.append(line)
+        else:
             lines.append(line)
             widths.append(len(row))
             cells.extend(row)
@@ -64,6 +65,13 @@ def read_table(path: str | Path, *, required: Sequence[str], layout: Layout | No
             )
     table = pd.DataFrame({name: grid[:, at] for at, name in enumerate(names) if name}, index=lines, dtype=str)
     table = layout.apply(table, path)
+    left_out = {
+        f"{header_line - 1} lines above the header": header_line > 1,
+        f"repeats of the header in rows {listing(repeats)}": bool(repeats),
+        "the first column, which has no name": not names[0] and grid[:, 0].any(),
+    }
+    table.attrs["passed over"] += [f"{Path(path).name}: passed over {what}." for what, so in left_out.items() if so]
+    table.attrs["delimiter"] = delimiter
     # An accent is stored in one of two ways, which must not make two people. Paths stay as the disk has them.
     people = [name for name in table if name.endswith(("identity", "rater"))]
     return table.assign(**{name: table[name].str.normalize("NFC") for name in people})

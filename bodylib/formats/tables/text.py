@@ -15,6 +15,11 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 # Apostrophes count too, or text that starts with '= would lose its own on the way back.
 _FORMULA = re.compile(r"[\s']*[=+\-@]")
+Required = Sequence[str | tuple[str, ...]]  # names of columns; any one name of a tuple will do
+
+
+class NoHeader(InputError):
+    """No line of the file has the required names."""
 
 
 def read_text(path: str | Path) -> str:
@@ -36,9 +41,10 @@ def read_text(path: str | Path) -> str:
     return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def find_header(top: list[str], required: Sequence[str], path: str | Path) -> tuple[int, str]:
+def find_header(top: list[str], required: Required, path: str | Path) -> tuple[int, str]:
     """The header's position among the `top` lines, and the delimiter that splits it into the most names."""
-    nearest: tuple[tuple[int, int], int, list[str]] | None = None
+    choices = [(name,) if isinstance(name, str) else name for name in required]
+    nearest: tuple[tuple[int, int], int, list[str], list[str]] | None = None
     for start in range(len(top)):
         if top[start].lower().lstrip('"').startswith("sep="):
             continue
@@ -52,16 +58,16 @@ def find_header(top: list[str], required: Sequence[str], path: str | Path) -> tu
         for delimiter, names in sorted(splits.items(), key=lambda split: -len(split[1])):
             if not any(name.strip(",;") for name in names):
                 continue
-            found = len(set(required) & set(names))
-            if found == len(set(required)):
+            absent = [" or ".join(choice) for choice in choices if not set(choice) & set(names)]
+            if not absent:
                 return start, delimiter
-            if nearest is None or (found, len(names)) > nearest[0]:
-                nearest = (found, len(names)), start, names
+            if nearest is None or (-len(absent), len(names)) > nearest[0]:
+                nearest = (-len(absent), len(names)), start, names, absent
     if nearest is None:
-        raise InputError(f"{path} is empty, or has no header in its first {HEADER_LINES} lines.")
-    _, start, names = nearest
-    raise InputError(
-        f"{path}, row {start + 1}: no column named {listing([name for name in required if name not in names])}. "
+        raise NoHeader(f"{path} is empty, or has no header in its first {HEADER_LINES} lines.")
+    _, start, names, absent = nearest
+    raise NoHeader(
+        f"{path}, row {start + 1}: no column named {listing(absent)}. "
         f"Found {listing([name[:40] for name in names])}. Columns are separated by commas, semicolons or tabs."
     )
 

@@ -21,7 +21,8 @@ def numbers(table: pd.DataFrame, column: str, path: str | Path) -> pd.Series:
     """A column of `read_table` as finite floats, NaN where empty. The decimal mark is a point or a comma.
 
     1,234 is read only where the column's other cells show that commas are its decimal mark, and 1.234 only where
-    the column has no commas: otherwise either could be over a thousand.
+    the column has no commas: otherwise either could be over a thousand. Where a point may well group thousands, as
+    in a file with semicolons, 1.234 also needs another cell, such as 0.5, to show that it does not.
     """
     text = table[column].str.replace("\N{MINUS SIGN}", "-", regex=False)
     filled = text != ""
@@ -33,6 +34,12 @@ def numbers(table: pd.DataFrame, column: str, path: str | Path) -> pd.Series:
             doubtful &= False
         _refuse(doubtful, table, column, path, "is ambiguous; use decimal points throughout, and no thousands marks")
         text = text.str.replace(",", ".", regex=False)
+    elif (delimiter := table.attrs.get("delimiter", ",")) != ",":
+        grouped = text.str.fullmatch(_GROUPED)
+        shown = (text.str.contains(".", regex=False) & ~grouped).any()
+        if not shown and (delimiter == ";" or text.str.fullmatch(r"[+-]?[0-9]{3}").any()):
+            remedy = "is ambiguous; leave out thousands marks, or give decimals a fourth digit"
+            _refuse(grouped, table, column, path, remedy)
     values = text.where(filled, "nan").astype(float)
     _refuse(np.isinf(values), table, column, path, "is too large")
     return values

@@ -2,18 +2,17 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from bodylib.errors import InputError, listing
-from bodylib.formats.tables.text import HEADER_LINES, find_header, unescape
+from bodylib.formats.tables.text import HEADER_LINES, Required, find_header, unescape
 
 MAX_UNPACKED, MAX_CELLS = 200_000_000, 10_000_000  # of a workbook
 
 
-def workbook_rows(path: str | Path, required: Sequence[str]) -> list[tuple[int, list[str]]]:
+def workbook_rows(path: str | Path, required: Required) -> list[tuple[int, list[str]]]:
     """As `text_rows`, from the header down, for the one visible sheet that has the header."""
     from openpyxl import load_workbook
 
