@@ -10,7 +10,6 @@ from bodylib.errors import InputError, listing
 from bodylib.formats.scores import several_files
 from bodylib.formats.tables import write_table
 from bodylib.metrics import Scores, compare
-from bodylib.metrics.pairs import rule_words
 from bodylib.metrics.tables import by_condition, summarise, unused
 from bodylib.study import folders
 from bodylib.study.chapter import Chapter, file_name
@@ -85,8 +84,7 @@ def evaluate(
 
 def described(scores: Scores, distances: bool = False) -> list[str]:
     remarks = [LISTS.format(scores) if scores.probes.empty else SIZES.format_map(scores.counts())]
-    if scores.exclude or scores.require:
-        remarks.append(f"Rules: {_rules(scores)}.")
+    remarks += [f"The rule {rule} removed {count:,} same-person pairs." for rule, count in scores.removed().items()]
     if scores.value("AUC") < scores.evaluation.chance("AUC"):
         remarks.append("The AUC is under chance: check whether --distances should be given.")
     return [*remarks, "Read as distances."] if distances else remarks
@@ -131,4 +129,4 @@ def compare_models(report: Chapter, models: dict[str, Scores], by: str, resample
 
 
 def _rules(scores: Scores) -> str:
-    return " ".join(rule_words(scores.exclude, scores.require)) or "all pairs"
+    return " ".join(scores.removed()) or "all pairs"

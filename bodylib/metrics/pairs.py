@@ -8,8 +8,10 @@ import pandas as pd
 
 from bodylib.errors import InputError
 from bodylib.metrics.columns import checked, flag, names, text
+from bodylib.metrics.spelling import check_numbering, check_spelling
 
 Rule = Sequence[str]  # the columns of `exclude` or `require`
+JUNK = "-1"  # the identity that re-identification datasets give to pictures that count for nothing
 
 
 class Pairs(NamedTuple):
@@ -18,6 +20,7 @@ class Pairs(NamedTuple):
     probe: np.ndarray
     entry: np.ndarray
     kept: np.ndarray  # false where a rule ignores the pair
+    removed: dict[str, int]  # how many pairs each rule ignores, whether or not another does too
 
 
 def rule_names(columns: str | Sequence[str]) -> tuple[str, ...]:
@@ -31,13 +34,15 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, requi
     both = left[~flag(probes, "distractor")].merge(right[~flag(gallery, "distractor")], on="identity")
     probe, entry = np.divmod(np.sort((both["probe"] * len(gallery) + both["entry"]).to_numpy()), len(gallery))
     kept = ~flag(probes, "mates_ignored")[probe]
-    gaps = []
+    gaps, removed = [], {}
     for rule, column in [("exclude", c) for c in exclude] + [("require", c) for c in require]:
         for side, table in (("probe", probes), ("gallery", gallery)):
             if column not in table:
                 raise InputError(f"The rule {rule}={column} needs a `{column}` column in the {side} table")
         ours, theirs = text(probes[column])[probe], text(gallery[column])[entry]
-        kept &= (ours == "") | (theirs == "") | ((ours == theirs) == (rule == "require"))
+        allowed = (ours == "") | (theirs == "") | ((ours == theirs) == (rule == "require"))
+        kept &= allowed
+        removed[f"{rule}={column}"] = int((~allowed).sum())
         gaps += [(rule, column, "probe", probes, probe, ours == "")]
         gaps += [(rule, column, "gallery entry", gallery, entry, theirs == "")]
     for rule, column, side, table, rows, missing in gaps:
@@ -46,7 +51,25 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, requi
                 f"The rule {rule}={column} cannot be applied: `{column}` is missing, or varies within the template, "
                 f"for {side} {names(table, undecided)}"
             )
-    return Pairs(probe, entry, kept)
+    return Pairs(probe, entry, kept, removed)
+
+
+def junk(table: pd.DataFrame) -> np.ndarray:
+    return (text(table["identity"]) == JUNK) & ~flag(table, "distractor")
+
+
+def check_labels(probes: pd.DataFrame, gallery: pd.DataFrame, rules: Rule) -> None:
+    """Refuse labels that would make the wrong pairs. This is for whole tables: a selection can lack a spelling."""
+    for side, table in (("probe", probes), ("gallery", gallery)):
+        if (unknown := junk(table)).any():
+            raise InputError(
+                f"The identity {JUNK} marks junk, not a person, in {side} {names(table, unknown)}. "
+                "Drop those rows, or mark them as `distractor`"
+            )
+    for column in ("identity", *rules):
+        check_spelling(column, {"the probes": probes[column], "the gallery": gallery[column]})
+    for column in rules:
+        check_numbering(column, probes[column], gallery[column])
 
 
 def check_rules(probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = (), require: Rule = ()) -> None:
@@ -58,13 +81,12 @@ def check_rules(probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = 
     bodylib.errors.InputError: No probe has a mate left under exclude=camera: drop the rule, or use other data
     """
     exclude, require = rule_names(exclude), rule_names(require)
-    require_mates(find_pairs(checked(probes, "probe"), checked(gallery, "gallery"), exclude, require), exclude, require)
+    pairs = find_pairs(checked(probes, "probe"), checked(gallery, "gallery"), exclude, require)
+    check_labels(probes, gallery, exclude + require)
+    require_mates(pairs)
 
 
-def rule_words(exclude: Rule, require: Rule) -> list[str]:
-    return [f"exclude={column}" for column in exclude] + [f"require={column}" for column in require]
-
-
-def require_mates(pairs: Pairs, exclude: Rule, require: Rule) -> None:
-    if (rules := rule_words(exclude, require)) and pairs.kept.size and not pairs.kept.any():
-        raise InputError(f"No probe has a mate left under {' and '.join(rules)}: drop the rule, or use other data")
+def require_mates(pairs: Pairs) -> None:
+    if pairs.removed and pairs.kept.size and not pairs.kept.any():
+        rules = " and ".join(pairs.removed)
+        raise InputError(f"No probe has a mate left under {rules}: drop the rule, or use other data")

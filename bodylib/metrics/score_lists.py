@@ -48,6 +48,9 @@ class ScoreLists(Scores):
     def summary(self, by: str | None = None, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
         return super().summary(by, resamples, seed).assign(probes=np.nan, gallery=np.nan)
 
+    def removed(self) -> dict[str, int]:
+        return {}
+
     def save(self, path: str | Path) -> None:
         with replacing(path) as scratch, scratch.open("wb") as file:
             np.savez(file, mated=self.mated, non_mated=self.non_mated)

@@ -14,7 +14,7 @@ from bodylib.metrics.columns import checked, flag, groups, names, stacked, text
 from bodylib.metrics.curves import true_rate_at
 from bodylib.metrics.evaluation import METRICS, OPEN_SET, Evaluation
 from bodylib.metrics.frozen import Frozen, read_only
-from bodylib.metrics.pairs import Rule, check_rules, find_pairs, require_mates, rule_names
+from bodylib.metrics.pairs import Rule, check_labels, check_rules, find_pairs, require_mates, rule_names
 from bodylib.metrics.pooling import merged
 from bodylib.metrics.sources import IN_CACHE, Products, Source, Stored, as_array, on_two_threads, spans, unit_length
 
@@ -43,7 +43,8 @@ class Scores(Frozen):
         values = np.empty(given.shape, dtype=np.float32)
         self._set(Stored.of(values.view()), probes, gallery, exclude, require)  # only the view becomes read-only
         work = self.evaluation
-        require_mates(work.pairs, self.exclude, self.require)
+        check_labels(probes, gallery, self.exclude + self.require)
+        require_mates(work.pairs)
         broken = np.empty(len(values), dtype=bool)
 
         def copy(span: slice, rows: np.ndarray) -> None:
@@ -88,7 +89,7 @@ class Scores(Frozen):
     ) -> "Scores":
         """From scores that are known to be sound. Their arrays are not copied, and become read-only.
 
-        The rules may leave no mates, as they can in a selection of probes.
+        The rules may leave no mates, as they can in a selection of probes, and spellings are not checked.
         """
         scores = cls.__new__(cls)
         scores._set(source, probes, gallery, exclude, require)
@@ -203,6 +204,10 @@ class Scores(Frozen):
             "ranks among": "people" if len(set(text(self.gallery["identity"]))) == len(self.gallery) else "entries",
         }
 
+    def removed(self) -> dict[str, int]:
+        """How many same-person pairs each rule ignores, as in `{"exclude=camera": 12}`. Two rules can share a pair."""
+        return dict(self.evaluation.pairs.removed)
+
     def by_person(self) -> "Scores":
         """Each gallery person's best entry, among those the probe does not ignore. Distractors stay apart.
 
@@ -227,7 +232,8 @@ class Scores(Frozen):
             gallery["failed"] = np.bincount(group, weights=~work.failed_entries) == 0
             # A probe whose only usable entries failed has no score for a person who has other, sound entries.
             probes["failed"] = work.failed | (np.isinf(matrix) & ~gallery["failed"].to_numpy()).any(axis=1)
-        return Scores(np.where(np.isinf(matrix), np.nan, matrix), probes, gallery)
+        matrix[np.isinf(matrix)] = np.nan
+        return Scores.from_source(Stored.of(matrix), probes, gallery)
 
     def select(self, probe_mask: ArrayLike) -> "Scores":
         """The probes where the mask is true, against the whole gallery.

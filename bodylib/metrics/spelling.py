@@ -19,9 +19,13 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
     Traceback (most recent call last):
     bodylib.errors.InputError: camera is spelled in two ways: '1.0' in the probes and '01' in the gallery. Use one.
     """
+    held = {place: set(text(values.drop_duplicates()).tolist()) - {""} for place, values in places.items()}
+    # A clash takes two places that each hold a value which the other lacks. Most tables stop here.
+    if all(a <= b or b <= a for a, b in combinations(held.values(), 2)):
+        return
     spellings: dict[str, dict[str, list[str]]] = {}
-    for place, values in places.items():
-        for value in filter(None, text(values.drop_duplicates()).tolist()):
+    for place, values in held.items():
+        for value in sorted(values):
             spellings.setdefault(_bare(value), {}).setdefault(value, []).append(place)
     clashes = [
         f"{a!r} in {found[a][0]} and {b!r} in {found[b][0]}"
@@ -35,3 +39,13 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
 
 def _bare(value: str) -> str:
     return re.sub(r"\s|(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", value.casefold())
+
+
+def check_numbering(column: str, probes: pd.Series, gallery: pd.Series) -> None:
+    """Refuse bare numbers on one side where the other has only the likes of `c1`, as a rule could never match them."""
+    ours, theirs = (set(map(_bare, text(side.drop_duplicates()).tolist())) - {""} for side in (probes, gallery))
+    for bare, marked in (ours, theirs), (theirs, ours):
+        if all(map(str.isdigit, bare)) and not bare & marked:
+            for value in sorted(marked):
+                if (number := re.sub(r"^\D+", "", value)) in bare:
+                    raise InputError(f"{column} is spelled in two ways: {value!r} and {number!r}. Use one.")
