@@ -1,5 +1,7 @@
 """Two models on the same probes and gallery: fusing them, and telling them apart."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,12 @@ from bodylib.errors import InputError, listing
 from bodylib.metrics.bootstrap import draw, interval
 from bodylib.metrics.columns import flag, groups, names, stacked, text
 from bodylib.metrics.evaluation import METRICS
+from bodylib.metrics.rounding import LARGEST
 from bodylib.metrics.scores import Scores
 from bodylib.metrics.sources import Products, Stored
+
+FAR_OUT = 30  # interquartile ranges
+SAMPLE = 1_000_000  # scores from which to take quartiles
 
 
 def fuse(a: Scores, b: Scores, *, weight: float = 0.5) -> Scores:
@@ -41,12 +47,22 @@ def fuse(a: Scores, b: Scores, *, weight: float = 0.5) -> Scores:
 
 
 def standardised(scores: Scores) -> Scores:
-    """Z-scores over all the pairs that did not fail. No identity is looked at."""
-    source, moments = scores.source, []
+    """Z-scores over all the pairs that did not fail. No identity is looked at.
+
+    Far-out scores, such as a code of -9999, are kept out of the mean and spread. They would flatten the rest.
+    """
+    source, moments, far_out = scores.source, [], 0
+    low, high = _fences(scores)
     usable, entries = ~scores.evaluation.failed, ~scores.evaluation.failed_entries
     for span, block in source.blocks():
-        if (values := block[usable[span]][:, entries].astype(np.float64)).size:
+        values = block[usable[span]][:, entries].astype(np.float64)
+        if (outside := (values < low) | (values > high)).any():
+            values, far_out = values[~outside], far_out + int(outside.sum())
+        if values.size:
             moments.append((values.size, values.mean(), values.var()))
+    if far_out:
+        said = f"{far_out:,} scores lie far from the rest, and were left out of the mean and spread of the z-scores."
+        warnings.warn(f"{said} If they are p-values or likelihood ratios, fuse their logarithms.", stacklevel=2)
     sizes, means, variances = np.array(moments or [(1, 0, 0)]).T
     mean = np.average(means, weights=sizes)
     spread = np.sqrt(np.average(variances + (means - mean) ** 2, weights=sizes)) or np.float64(1)
@@ -54,8 +70,19 @@ def standardised(scores: Scores) -> Scores:
         left = np.pad(source.probes, ((0, 0), (0, 1)), constant_values=-mean) / spread
         source = Products(left.astype(np.float32), np.pad(source.gallery, ((0, 0), (0, 1)), constant_values=1))
     else:
-        source = Stored.of(np.vstack([((block - mean) / spread).astype(np.float32) for _, block in source.blocks()]))
+        blocks = (np.clip((block - mean) / spread, -LARGEST, LARGEST) for _, block in source.blocks())
+        source = Stored.of(np.vstack([block.astype(np.float32) for block in blocks]))
     return scores.replace(source=source)
+
+
+def _fences(scores: Scores) -> tuple[float, float]:
+    """The range outside which a score is far out. Quartiles are of distinct values, so a common code counts once."""
+    rows, entries = np.flatnonzero(~scores.evaluation.failed), ~scores.evaluation.failed_entries
+    sample = scores.source.take(rows[:: 1 + len(rows) * len(entries) // SAMPLE]).whole()[:, entries]
+    if len(distinct := np.unique(sample[np.isfinite(sample)]).astype(np.float64)) < 5:
+        return -np.inf, np.inf
+    lower, upper = np.quantile(distinct, [0.25, 0.75])
+    return lower - FAR_OUT * (upper - lower), upper + FAR_OUT * (upper - lower)
 
 
 def compare(

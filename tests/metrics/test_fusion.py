@@ -4,7 +4,7 @@ import pytest
 from sklearn.preprocessing import normalize
 
 from bodylib.errors import InputError
-from bodylib.metrics import METRICS, Scores, compare, fuse
+from bodylib.metrics import METRICS, Scores, compare, fuse, standardised
 from bodylib.metrics.sources import Products
 from bodylib.papers.words.claims import judge_claims
 
@@ -114,3 +114,16 @@ def test_a_missing_condition_is_not_testable_and_a_few_people_decide_nothing():
     claims, _ = judged([5], [30], [1])
     assert claims.tolist() == ["supported", *["not testable"] * 4]
     assert set(judged([30] * 4, [30] * 4, [1] * 4, people=8)[1]["verdict"]) == {"undecided"}
+
+
+@pytest.mark.parametrize(("code", "share"), [(-3.4e38, 0.002), (-9999, 0.3)])
+def test_codes_for_failure_do_not_flatten_z_scores(code, share):
+    rng, people = np.random.default_rng(0), pd.DataFrame({"identity": range(40)})
+    good, poor = rng.normal(size=(2, 40, 40)) + [8 * np.eye(40), np.eye(40)]
+    coded = (rng.random(good.shape) < share) & (np.eye(40) == 0)
+    with pytest.warns(UserWarning, match=f"{coded.sum()} scores lie far"):
+        scaled = standardised(Scores(np.where(coded, code, good / 100), people, people))
+    np.testing.assert_allclose(
+        scaled.matrix[~coded], (good[~coded] - good[~coded].mean()) / good[~coded].std(), atol=1e-5
+    )
+    assert fuse(scaled, standardised(Scores(poor, people, people))).value("rank-1") > 0.9
