@@ -19,13 +19,13 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
     Traceback (most recent call last):
     bodylib.errors.InputError: camera is spelled in two ways: '1.0' in the probes and '01' in the gallery. Use one.
     """
-    held = {place: set(text(values.drop_duplicates()).tolist()) - {""} for place, values in places.items()}
-    # A clash takes two places that each hold a value which the other lacks. Most tables stop here.
-    if all(a <= b or b <= a for a, b in combinations(held.values(), 2)):
-        return
+    held = {place: set(text(values).tolist()) - {""} for place, values in places.items()}
     spellings: dict[str, dict[str, list[str]]] = {}
+    # Each clash has a value outside the largest place, so most of a large gallery needs only a rough look.
+    others = sorted(held.values(), key=len)[:-1]
+    suspects = {_rough(value) for values in others for value in values}
     for place, values in held.items():
-        for value in sorted(values):
+        for value in sorted(value for value in values if _rough(value) in suspects):
             spellings.setdefault(_bare(value), {}).setdefault(value, []).append(place)
     clashes = [
         f"{a!r} in {found[a][0]} and {b!r} in {found[b][0]}"
@@ -35,6 +35,11 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
     ]
     if clashes:
         raise InputError(f"{column} is spelled in two ways: {listing(clashes, separator='; ')}. Use one.")
+
+
+def _rough(value: str) -> str:
+    """Quicker than `_bare`, and equal wherever that is."""
+    return "".join(value.casefold().split()).replace("0", "").replace(".", "")
 
 
 def _bare(value: str) -> str:

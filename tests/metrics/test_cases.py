@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bodylib import metrics
+from bodylib import metrics, read_scores
 from bodylib.errors import InputError
 from bodylib.metrics import METRICS, Scores, check_rules
 
@@ -200,7 +200,7 @@ def test_public_identification_scores(tmp_path):
     table = pd.read_csv(PUBLIC / "exp1_scores.txt", sep=r"\s+", names=["probe", "gallery", "score"], dtype=str)
     mate = dict(np.loadtxt(PUBLIC / "exp1_tp.txt", dtype=str))
     table.assign(probe_identity=table["probe"].map(mate), gallery_identity=table["gallery"]).to_csv(tmp_path / "s.csv")
-    values = metrics.read_scores(tmp_path / "s.csv").summary(resamples=0)["value"]
+    values = read_scores(tmp_path / "s.csv").summary(resamples=0)["value"]
     assert values[:4].round(4).tolist() == [0.2471, 0.3412, 0.4000, 0.4706]
 
 

@@ -2,15 +2,18 @@
 
 import pickle
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import bodylib
 from bodylib.errors import InputError
-from bodylib.fingerprint import SOURCES
 from bodylib.metrics import Scores
 from bodylib.metrics.score_lists import ScoreLists
 from bodylib.metrics.sources import Stored
+
+PACKAGE = Path(bodylib.__file__).parent
 
 
 def arrays(value):
@@ -74,5 +77,5 @@ def test_replace_keeps_the_rules_and_checks_the_shape(messy):
 
 def test_no_other_module_uses_a_private_name_of_scores(messy):
     private = "|".join(name for name in dir(messy(0)) if re.match("_[a-z]", name))
-    users = [module for module, (_, source) in SOURCES.items() if re.search(rf"\.({private})\b", source.decode())]
-    assert users == ["bodylib.metrics.scores"]
+    users = [path for path in PACKAGE.rglob("*.py") if re.search(rf"\.({private})\b", path.read_text(encoding="utf-8"))]
+    assert users == [PACKAGE / "metrics" / "scores.py"]
