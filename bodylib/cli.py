@@ -130,7 +130,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     each = "--probes to --true-pairs take one value for all the files, or one for each, with - for none."
     judge = commands.add_parser("evaluate", help="report on any system's scores; compare and fuse several", epilog=each)
     judge.set_defaults(command=_evaluate)
-    judge.add_argument("paths", nargs="+", type=Path, metavar="SCORES", help="a table of pairs, .npy, .npz or text")
+    judge.add_argument(
+        "paths", nargs="+", type=Path, metavar="SCORES", help="a table of pairs, .npy, .npz, .mat or text"
+    )
     for option, value, meaning in [
         ("--probes", "TABLE", "who the probes of a matrix or of embeddings are: identity, id and any other columns"),
         ("--gallery", "TABLE", "the same for the gallery"),
@@ -140,6 +142,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         ("--true-pairs", "FILE", "PyEER's mated pairs; SCORES then has lines of probe, gallery and score"),
         ("--exclude", "COLUMN", "a probe ignores its mates that share this column"),
         ("--require", "COLUMN", "a probe ignores its mates that differ in this column"),
+        ("--column", "OURS=THEIRS", "the files' name for a column or array of ours, or its number in plain text"),
+        ("--missing", "CODE", "a value that means no score"),
+        ("--keep", "COLUMN=VALUE", "read only the rows that have this value"),
     ]:
         judge.add_argument(option, **several, default=[], metavar=value, help=meaning)
     judge.add_argument(

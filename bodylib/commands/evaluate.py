@@ -10,6 +10,7 @@ from bodylib.errors import InputError, listing
 from bodylib.formats.scores import several_files
 from bodylib.formats.tables import write_table
 from bodylib.metrics import Scores, compare
+from bodylib.metrics.score_lists import ScoreLists
 from bodylib.metrics.tables import by_condition, summarise, unused
 from bodylib.study import folders
 from bodylib.study.chapter import Chapter, file_name
@@ -23,7 +24,11 @@ SIZES = (
     "strangers, and the rules leave {ignored:,} no mate. {failed:,} failed. Ranks are among {ranks among}. "
     "Intervals resample the probes' people."
 )
-LISTS = "{}. Intervals take the scores as independent, so they are too narrow if a person is behind several."
+BY_PERSON = "{}. Intervals resample the probes' people."
+UNNAMED = (
+    "{}. Intervals take the scores as independent, so they are too narrow if a person is behind several: "
+    "a column `probe_identity` mends that."
+)
 
 
 def evaluate(
@@ -34,6 +39,9 @@ def evaluate(
     require: Sequence[str] = (),
     by: str | None = None,
     distances: Sequence[Path] | None = None,
+    column: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    keep: Sequence[str] = (),
     insist: bool = False,
     resamples: int = 1000,
     **options: Sequence[str],
@@ -42,6 +50,7 @@ def evaluate(
     if resamples < 1:
         raise InputError(f"--resamples must be 1 or more, not {resamples}.")
     names, each = several_files.model_names(paths), several_files.for_each(paths, distances, **options)
+    layouts = several_files.layouts(paths, column, missing, keep)
     folder = (out or folders.default_folder(file_name("-".join(["evaluate", *names])), paths)).resolve()
     files = {
         name: {key: Path(value).name if key != "distances" else value for key, value in ({"file": path} | own).items()}
@@ -51,29 +60,35 @@ def evaluate(
         if inside := [path for path in paths if path.resolve().is_relative_to(folder)]:
             raise InputError(f"{inside[0]} is in the folder that the report replaces. Choose another with --out.")
         settings = {"files": files, "exclude": exclude, "require": require, "by": by, "insist": insist}
+        settings |= {"column": column, "missing": missing, "keep": keep}
         report, models = Chapter("evaluate", "Results", staging, settings | {"resamples": resamples}), {}
-        for name, path, own in zip(names, paths, each, strict=True):
-            scores, remarks = several_files.read_system(path, exclude=exclude, require=require, insist=insist, **own)
+        for name, path, own, layout in zip(names, paths, each, layouts, strict=True):
+            rules = {"exclude": exclude, "require": require}
+            scores, remarks = several_files.read_system(path, insist=insist, **rules, **own, **layout)
             models[name] = scores
+            if "camera" in scores.probes and "camera" in scores.gallery and not scores.removed():
+                remarks.append("Mates from the probe's own camera count. To ignore them, give --exclude camera.")
             report.note(name, " ".join([*described(scores, own["distances"]), *remarks]))
-        column = "condition" if by is None else by
-        paired = several_files.matched(models, column)
+        group = "condition" if by is None else by
+        paired = several_files.matched(models, group)
         if alone := [name for name in names if name not in paired and len(names) > 1]:
             why = "that takes two files that each have an id for every probe and gallery entry"
             report.note(unused("Not paired", names), f"{listing(alone)}: neither compared nor fused, as {why}.")
         if paired:
             name, how = unused("fused", names), "each system's scores less their mean, over their standard deviation"
-            report.note(name, f"The mean of the z-scores of {listing(list(paired))}, matched by id: {how}.")
+            what = f"The mean of the z-scores of {listing(list(paired))}, matched by id: {how}."
             report.record["models"][name] = {"fuses": list(paired)}
-            paired[name] = several_files.fused(paired)
+            with several_files.remarks() as remarks:
+                paired[name] = several_files.fused(paired)
+            report.note(name, " ".join([what, *remarks]))
         models |= paired
         if by and not any(by in scores.probes for scores in models.values()):
             found = listing(list(models[names[0]].probes)) or "none"
             raise InputError(f"The probes have no column `{by}`; they have {found}.")
-        if any(column in one.probes and one.probes[column].nunique() > MAX_GROUPS for one in models.values()):
-            raise InputError(f'{column} has over {MAX_GROUPS} values. Give --by another column, or "" for none.')
-        _measure(report, models, column, resamples)
-        compare_models(report, paired, column, resamples)
+        if any(group in one.probes and one.probes[group].nunique() > MAX_GROUPS for one in models.values()):
+            raise InputError(f'{group} has over {MAX_GROUPS} values. Give --by another column, or "" for none.')
+        _measure(report, models, group, resamples)
+        compare_models(report, paired, group, resamples)
         report.finish(subject=f"Scores of {listing(names)}")
     for topic, note in report.record["notes"].items():
         print(f"{topic}: {note}")
@@ -83,7 +98,10 @@ def evaluate(
 
 
 def described(scores: Scores, distances: bool = False) -> list[str]:
-    remarks = [LISTS.format(scores) if scores.probes.empty else SIZES.format_map(scores.counts())]
+    if isinstance(scores, ScoreLists):
+        remarks = [(UNNAMED if scores.people is None else BY_PERSON).format(scores)]
+    else:
+        remarks = [SIZES.format_map(scores.counts())]
     remarks += [f"The rule {rule} removed {count:,} same-person pairs." for rule, count in scores.removed().items()]
     if scores.value("AUC") < scores.evaluation.chance("AUC"):
         remarks.append("The AUC is under chance: check whether --distances should be given.")

@@ -1,6 +1,8 @@
 """The .npz format of stored scores: float32 arrays, and the tables as JSON. docs/metrics.md describes it."""
 
 import json
+import re
+import warnings
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodylib.errors import InputError
+from bodylib.errors import InputError, listing
 from bodylib.files import replacing
 
 VERSION = 1
+_ABSOLUTE = re.compile(r"(?:~?/|[A-Za-z]:[/\\]|\\\\|file:/)\S")
 
 
 def write(
@@ -25,6 +28,11 @@ def write(
 ) -> None:
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"{path}: stored scores need a name that ends in .npz")
+    # Scores get shared, and an absolute path tells of its owner's disk.
+    private = sorted((_paths(probes) | _paths(gallery)) - {"id", "identity", *exclude, *require})
+    if private:
+        warnings.warn(f"Columns of absolute paths are not stored with scores: {listing(private)}.", stacklevel=3)
+        probes, gallery = (table.drop(columns=private, errors="ignore") for table in (probes, gallery))
     tables = {"probes": encode_table(probes), "gallery": encode_table(gallery)}
     header = {"exclude": list(exclude), "require": list(require), **tables}
     encoded = np.frombuffer(json.dumps(header, default=_plain).encode(), dtype=np.uint8)
@@ -57,6 +65,11 @@ def encode_table(table: pd.DataFrame) -> dict[str, Any]:
 
 def decode_table(columns: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: _decode(column) for name, column in columns.items()})
+
+
+def _paths(table: pd.DataFrame) -> set[str]:
+    texts = [name for name in table if table[name].dtype.kind == "O"]
+    return {name for name in texts if any(_ABSOLUTE.match(str(value)) for value in table[name].tolist())}
 
 
 def _encode(column: pd.Series) -> dict[str, Any]:

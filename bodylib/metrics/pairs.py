@@ -20,7 +20,7 @@ class Pairs(NamedTuple):
     probe: np.ndarray
     entry: np.ndarray
     kept: np.ndarray  # false where a rule ignores the pair
-    removed: dict[str, int]  # how many pairs each rule ignores, whether or not another does too
+    removed: dict[str, np.ndarray]  # for each rule, true where it ignores the pair
 
 
 def rule_names(columns: str | Sequence[str]) -> tuple[str, ...]:
@@ -42,7 +42,7 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, requi
         ours, theirs = text(probes[column])[probe], text(gallery[column])[entry]
         allowed = (ours == "") | (theirs == "") | ((ours == theirs) == (rule == "require"))
         kept &= allowed
-        removed[f"{rule}={column}"] = int((~allowed).sum())
+        removed[f"{rule}={column}"] = ~allowed
         gaps += [(rule, column, "probe", probes, probe, ours == "")]
         gaps += [(rule, column, "gallery entry", gallery, entry, theirs == "")]
     for rule, column, side, table, rows, missing in gaps:
@@ -55,7 +55,7 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, requi
 
 
 def junk(table: pd.DataFrame) -> np.ndarray:
-    return (text(table["identity"]) == JUNK) & ~flag(table, "distractor")
+    return table["identity"].isin([JUNK, f"{JUNK}.0", int(JUNK)]).to_numpy() & ~flag(table, "distractor")
 
 
 def check_labels(probes: pd.DataFrame, gallery: pd.DataFrame, rules: Rule) -> None:

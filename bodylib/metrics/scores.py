@@ -206,7 +206,7 @@ class Scores(Frozen):
 
     def removed(self) -> dict[str, int]:
         """How many same-person pairs each rule ignores, as in `{"exclude=camera": 12}`. Two rules can share a pair."""
-        return dict(self.evaluation.pairs.removed)
+        return {rule: int(ignored.sum()) for rule, ignored in self.evaluation.pairs.removed.items()}
 
     def by_person(self) -> "Scores":
         """Each gallery person's best entry, among those the probe does not ignore. Distractors stay apart.

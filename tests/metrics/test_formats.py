@@ -185,7 +185,7 @@ def test_unsound_arrays_and_needless_options_are_refused(monkeypatch):
         read_scores("p.csv")
     with pytest.raises(InputError, match="s.csv.*go with an .npy"):
         long(MATRIX, probes="p.csv")
-    np.savez("tall.npz", scores=MATRIX, probe_identity=np.zeros((40, 1)), probe=np.arange(40))
+    np.savez("tall.npz", scores=MATRIX, probe_identity=np.zeros((40, 2)), probe=np.arange(40))
     with pytest.raises(InputError, match="tall.npz.*must be flat"):
         read_scores("tall.npz", gallery="g.csv")
     np.savez_compressed("big.npz", scores=np.zeros(10_000))
@@ -218,7 +218,7 @@ def test_lists_support_verification_alone(mated):
 @pytest.mark.parametrize(
     ("mated", "message"),
     [
-        ("0.9\nnan\n", "row 2.*not a number"),
+        ("0.9\nnone\n", "row 2.*not a number"),
         ("Run 2024\n0.9\n", "row 2.*fields"),
         ("9 8 7\n", "several scores"),
         ("0.9 0.8\n0.7 0.6\n", "several scores"),

@@ -109,7 +109,6 @@ def test_long_csv(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("p1,007,g2,7,0.9,1,1,\n", "", "row 2: probe p1 has no score for g2"),
         ("p2,NA,g1,007,,,2", "p2,NA,g2,7,,,1", "row 5.*repeats"),
         ("p1,007,g2", "p1,008,g2", "row 3.*probe_identity"),
         ("g1,007,,", "g1,7,,", "row 5.*gallery_identity"),
@@ -122,3 +121,12 @@ def test_faults_in_a_csv_name_the_file_and_row(tmp_path, old, new, message):
     (tmp_path / "s.csv").write_text(CSV.replace(old, new))
     with pytest.raises(InputError, match=f"s.csv, {message}"):
         read_scores(tmp_path / "s.csv")
+
+
+def test_columns_of_absolute_paths_are_not_stored(tmp_path):
+    paths = {"file": ["/home/ann/a.jpg", None], "source": pd.Categorical([r"C:\ann\a.jpg", "b.jpg"])}
+    table = pd.DataFrame({"identity": ["a", "b"], "relative": ["a/1.jpg", "/"], **paths})
+    with pytest.warns(UserWarning, match="absolute paths.*file, source"):
+        Scores(np.eye(2), table, table).save(tmp_path / "s.npz")
+    back = read_scores(tmp_path / "s.npz")
+    assert list(back.probes) == list(back.gallery) == ["identity", "relative"]

@@ -178,3 +178,27 @@ def test_it_needs_neither_torch_nor_a_kernel():
     script = "import sys, bodylib.commands.evaluate; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "papermill", "ipykernel", "nbconvert"} & set(loaded)
+
+
+def test_other_names_codes_and_rows_are_options_and_what_is_left_out_is_shown(capsys):
+    probes, gallery = PROBES.assign(camera=[1, 2] * 20), GALLERY.assign(camera=1)
+    Scores(A, probes, gallery).save("ours.npz")
+    pairs = probes.add_prefix("probe_").merge(gallery.add_prefix("gallery_"), how="cross").assign(sim=B.ravel())
+    pairs.loc[1, "sim"] = -99
+    pd.concat([pairs.assign(fold="test", ms=3), pairs.assign(fold="dev", ms=4)]).to_csv("theirs.csv", index=False)
+    options = "--column", "probe=probe_id", "gallery=gallery_id", "score=sim", "--keep", "fold=test", "--missing", "-99"
+    found = evaluate("ours.npz", "theirs.csv", *options, "--exclude", "camera")
+    values = B.copy()
+    values[0, 1] = -99
+    assert found["theirs", "all", "AUC"] == pytest.approx(
+        Scores(values, probes, gallery, exclude="camera").value("AUC")
+    )
+    printed = capsys.readouterr().out
+    for said in "720 rows whose fold is not test", "1 cells coded -99", "the columns ms", "exclude=camera removed 18":
+        assert said in printed
+    for arguments, message in [
+        (["--column", "score"], "OURS=THEIRS"),
+        (["--keep", "camera=1"], "stored scores take no"),
+    ]:
+        with pytest.raises(SystemExit, match=message):
+            evaluate("ours.npz", *arguments)

@@ -1,4 +1,4 @@
-"""Text files with no header, as PyEER has them: lists of scores, and `probe gallery score` with its true pairs."""
+"""Text files with no header: lists of scores, PyEER's searches with their true pairs, and columns given by number."""
 
 import re
 from pathlib import Path
@@ -7,28 +7,34 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError, listing
-from bodylib.formats.tables import numbers, read_table, read_text
+from bodylib.formats.tables import Layout, read_text
 
-_HEADER = re.compile(r'(?im)(?:^|[,;\t])[ "]*(score|distance)[ "]*(?:$|[,;\t])')
+NAME_IT = "Say which field is the score, by its number: --column score=N"
 
 
-def read_list(path: Path) -> tuple[np.ndarray, bool]:
-    """The last field of each line or else a table's `score` or `distance` column, and whether it was `distance`."""
+def read_list(path: Path) -> pd.DataFrame:
+    """The fields of each line, of which the last is the `score` unless it may be something else."""
+    table = _fields(read_text(path), path)
+    last, where = table.iloc[:, -1], f"{path}, row {table.index[0]}"
+    if table.shape[1] > 1:
+        if len(table) == 1 or re.fullmatch(r"-?\d*[.,]\d[\de+-]*[,;]?", table.iloc[0, -2]):
+            raise InputError(f"{where}: there seem to be several scores. Give one a line. {NAME_IT}.")
+        if last.nunique() == 1 or last.isin(["-1", "0", "1"]).all():
+            raise InputError(f"{where}: the last field looks like a label. {NAME_IT}.")
+    elif last.str.fullmatch(r"\d+,\d+").all() and not last.str.startswith("0,").all():
+        remedy = "If one, write it with a decimal point; if two, give --column score=2"
+        raise InputError(f"{where}: {last.iloc[0]!r} may be one number or two. {remedy}.")
+    return table.rename(columns={last.name: "score"})
+
+
+def read_numbered(path: Path, layout: Layout) -> pd.DataFrame:
+    """Fields between spaces, commas or semicolons, which the layout names by their numbers from 1."""
     text = read_text(path)
-    if column := max((name.lower() for name in _HEADER.findall(text[:5000])), default=""):
-        table = read_table(path, required=[column])
-    else:
-        column, table = "score", _fields(text, path)
-        if table.shape[1] > 1 and (len(table) == 1 or re.fullmatch(r"-?\d*[.,]\d[\de+-]*[,;]?", table.iloc[0, -2])):
-            raise InputError(f"{path}, row {table.index[0]}: there seem to be several scores. Give one a line.")
-        table = table.rename(columns={table.columns[-1]: column})
-    for line, label in table.iloc[-5:, 0].items():
-        if re.fullmatch(r"(?i)(total|sum|mean|average):?", label):
-            raise InputError(f"{path}, row {line}: {label!r} is not a pair's score. Remove that row.")
-    values = numbers(table, column, path)
-    if values.hasnans:
-        raise InputError(f"{path}, row {values.isna().idxmax()}: there is no {column}.")
-    return values.to_numpy(), column == "distance"
+    first = next((line.strip() for line in text.splitlines() if line.strip() and not line.startswith("#")), "")
+    separator = ";" if ";" in first else None
+    if not separator and "," in first and not re.search(r"[^,]\s", first):
+        separator = ","
+    return layout.apply(_fields(text, path, separator=separator), path)
 
 
 def read_searches(path: Path, true_pairs: Path) -> pd.DataFrame:
@@ -50,15 +56,20 @@ def read_searches(path: Path, true_pairs: Path) -> pd.DataFrame:
     return table
 
 
-def _fields(text: str, path: Path, width: int = 0) -> pd.DataFrame:
-    """Lines split at spaces and tabs, indexed by line number. All have `width` fields, or as many as the first."""
-    lines, cells = [], []
-    for line, row in enumerate(map(str.split, text.splitlines()), 1):
-        if row and not row[0].startswith("#"):
+def _fields(text: str, path: Path, width: int = 0, separator: str | None = None) -> pd.DataFrame:
+    """Split lines, indexed by line number, in columns named from 1. All have `width` fields, or the first's."""
+    lines: list[int] = []
+    cells: list[str] = []
+    for line, whole in enumerate(map(str.strip, text.splitlines()), 1):
+        if whole and not whole.startswith("#"):
+            row = whole.split(separator)
             if len(row) != (width := width or len(row)):
                 raise InputError(f"{path}, row {line}: {len(row)} fields, not {width}. Start any title with #.")
             lines.append(line)
-            cells.extend(row)
+            cells.extend(map(str.strip, row))
     if not lines:
         raise InputError(f"{path} is empty.")
-    return pd.DataFrame(np.array(cells, dtype=object).reshape(-1, width), index=lines, dtype=str)
+    grid = np.array(cells, dtype=object).reshape(-1, width)
+    table = pd.DataFrame(grid, index=lines, columns=[str(number + 1) for number in range(width)], dtype=str)
+    table.attrs["delimiter"] = separator or " "
+    return table

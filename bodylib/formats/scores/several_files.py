@@ -1,12 +1,14 @@
 """The files given to `bodylib evaluate` as named systems: read, matched by their ids, and fused."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from bodylib.errors import InputError, listing
 from bodylib.formats.scores import arrays
+from bodylib.formats.scores.names import usual
 from bodylib.formats.scores.plausibility import check_plausible
 from bodylib.formats.scores.reading import read_scores
 from bodylib.metrics import Scores, fuse, standardised
@@ -46,19 +48,41 @@ def for_each(paths: Sequence[Path], distances: Sequence[Path] | None, **options:
 
 def _takes(path: Path, option: str) -> bool:
     """Shared tables pass over the files that say for themselves who is who, and `rows` over all but matrices."""
-    held = arrays.load(path, names_only=True).keys()
+    held = set(usual(arrays.load(path, names_only=True)).values())
     own = {"header", "non_mated", "probe_vectors" if option == "rows" else "probe_identity"}
     return option not in ("probes", "gallery", "rows") or bool(held and not held & own)
 
 
-def read_system(path: Path, *, insist: bool, **options: Any) -> tuple[Scores, list[str]]:
-    """A file's scores, and what reading them gave cause to say."""
+def layouts(paths: Sequence[Path], column: Sequence[str], missing: Sequence[str], keep: Sequence[str]) -> list[dict]:
+    """Each file's `columns`, `missing` and `keep`. They pass over scores that bodylib stored, if there are others."""
+    if odd := [pair for pair in [*column, *keep] if "=" not in pair]:
+        raise InputError(f"Write --column OURS=THEIRS and --keep COLUMN=VALUE, not {listing(odd)}.")
+    kept: dict[str, list[str]] = {}
+    for name, value in (pair.split("=", 1) for pair in keep):
+        kept.setdefault(name, []).append(value)
+    layout = {"columns": dict(pair.split("=", 1) for pair in column), "missing": tuple(missing), "keep": kept}
+    held = [set(arrays.load(path, names_only=True)) for path in paths]
+    stored = ["header" in names or names - {"people"} == {"mated", "non_mated"} for names in held]
+    return [{} if ours and not all(stored) else layout for ours in stored]
+
+
+@contextmanager
+def remarks() -> Iterator[list[str]]:
+    """A list that ends up with what the warnings said, for a report to show."""
+    said: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
+        yield said
+    said += dict.fromkeys(str(warning.message) for warning in caught if warning.category is UserWarning)
+
+
+def read_system(path: Path, *, insist: bool, **options: Any) -> tuple[Scores, list[str]]:
+    """A file's scores, and what reading them gave cause to say."""
+    with remarks() as said:
         scores = read_scores(path, **options)
     if not insist:
         check_plausible(scores, path)
-    return scores, [str(warning.message) for warning in caught if warning.category is UserWarning]
+    return scores, said
 
 
 def matched(models: dict[str, Scores], by: str) -> dict[str, Scores]:
