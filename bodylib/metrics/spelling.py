@@ -19,9 +19,13 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
     Traceback (most recent call last):
     bodylib.errors.InputError: camera is spelled in two ways: '1.0' in the probes and '01' in the gallery. Use one.
     """
+    held = {place: set(text(values).tolist()) - {""} for place, values in places.items()}
     spellings: dict[str, dict[str, list[str]]] = {}
-    for place, values in places.items():
-        for value in filter(None, text(values.drop_duplicates()).tolist()):
+    # Each clash has a value outside the largest place, so most of a large gallery needs only a rough look.
+    others = sorted(held.values(), key=len)[:-1]
+    suspects = {_rough(value) for values in others for value in values}
+    for place, values in held.items():
+        for value in sorted(value for value in values if _rough(value) in suspects):
             spellings.setdefault(_bare(value), {}).setdefault(value, []).append(place)
     clashes = [
         f"{a!r} in {found[a][0]} and {b!r} in {found[b][0]}"
@@ -33,5 +37,20 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
         raise InputError(f"{column} is spelled in two ways: {listing(clashes, separator='; ')}. Use one.")
 
 
+def _rough(value: str) -> str:
+    """Quicker than `_bare`, and equal wherever that is."""
+    return "".join(value.casefold().split()).replace("0", "").replace(".", "")
+
+
 def _bare(value: str) -> str:
     return re.sub(r"\s|(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", value.casefold())
+
+
+def check_numbering(column: str, probes: pd.Series, gallery: pd.Series) -> None:
+    """Refuse bare numbers on one side where the other has only the likes of `c1`, as a rule could never match them."""
+    ours, theirs = (set(map(_bare, text(side.drop_duplicates()).tolist())) - {""} for side in (probes, gallery))
+    for bare, marked in (ours, theirs), (theirs, ours):
+        if all(map(str.isdigit, bare)) and not bare & marked:
+            for value in sorted(marked):
+                if (number := re.sub(r"^\D+", "", value)) in bare:
+                    raise InputError(f"{column} is spelled in two ways: {value!r} and {number!r}. Use one.")
