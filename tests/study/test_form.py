@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,10 +9,9 @@ import pytest
 from ipywidgets.embed import embed_data
 from PIL import Image
 
-from bodylib import read_manifest, read_ratings
+from bodylib import rating_form, read_manifest, read_ratings
 from bodylib.errors import InputError
-from bodylib.formats.surveys.form import rating_form
-from bodylib.study import form as module
+from bodylib.formats.surveys import form as module
 
 NAMES = ["007", "7", "NA", "=1+1", "<b>", "Zoë"]
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -21,6 +21,12 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 def callbacks_raise(monkeypatch):
     """ipywidgets logs what a callback raises, and carries on."""
     monkeypatch.setattr(widgets.CallbackDispatcher, "__call__", lambda self, *args: [f(*args) for f in self.callbacks])
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """A second passes between any two looks at the clock."""
+    monkeypatch.setattr(module, "monotonic", itertools.count().__next__)
 
 
 @pytest.fixture
@@ -97,8 +103,41 @@ def test_resuming_changing_and_skipping(start, out):
     assert marked(form) == ["Skip"]
     click(form, "Somewhat")
     assert marked(form) == ["No"]
-    click(form, "Skip")
+    click(form, "Clear")
+    assert marked(form) == ["Skip"]
     assert read_ratings(out)[["word", "rating"]].to_numpy().tolist() == [["tall", 3], ["<i>lean", 2]]
+
+
+@pytest.mark.parametrize("onward", ["Next", "Skip"])
+def test_going_back_and_on_again_keeps_the_later_answers(start, out, onward):
+    form = start()
+    click(form, *"12345", *["Back"] * 4, "5", *[onward] * 3)
+    assert prompt(form).startswith("6 of 6")
+    assert sorted(read_ratings(out)["rating"]) == [1, 3, 4, 5, 5]
+
+
+def test_next_leaves_a_question_open(start):
+    form = start()
+    click(form, "1", "Next", *"1111")
+    assert "Still open: 1." in prompt(form)
+    assert prompt(start()).startswith("2 of 6")
+
+
+def test_a_double_click_gives_one_answer(start, out, monkeypatch):
+    form = start()
+    for now in (0, 0.2):
+        monkeypatch.setattr(module, "monotonic", lambda now=now: now)
+        click(form, "3")
+    assert list(read_ratings(out)["rating"]) == [3] and prompt(form).startswith("2 of 6")
+    monkeypatch.setattr(module, "monotonic", lambda: 1)
+    click(form, "3")
+    assert list(read_ratings(out)["rating"]) == [3, 3]
+
+
+def test_the_ends_of_a_numeric_scale_are_labelled(start):
+    row = parts(start(scale=[1, 2]), widgets.Label | widgets.Button)
+    assert [part.description or part.value for part in row[:4]] == ["does not fit", "1", "2", "fits perfectly"]
+    assert not parts(start(scale=["no", "yes"]), widgets.Label)
 
 
 def test_raters_at_once_lose_nothing(start, out):
@@ -138,11 +177,16 @@ def test_an_answer_that_was_not_saved_is_asked_again(start, out, monkeypatch):
     assert read_ratings(out).to_numpy().tolist() == [[person, "ann", "tall", 2]]
 
 
-def test_a_missing_picture_can_only_be_skipped(start, manifest):
+def test_a_missing_picture_is_asked_again_later(start, manifest, out):
+    paths = manifest["path"].copy()
     manifest["path"] += ".gone"
     form = start()
     assert "Cannot read the picture" in prompt(form) and not parts(form, widgets.Image)
-    assert [button.description for button in parts(form, widgets.Button)] == ["Skip", "Back"]
+    assert [button.description for button in parts(form, widgets.Button)] == ["Back", "Next"]
+    click(form, "Next")
+    assert prompt(form) and not out.exists()
+    manifest["path"] = paths
+    assert prompt(start()).startswith("1 of 6")
 
 
 def test_what_a_notebook_stores_has_no_picture(manifest, out):

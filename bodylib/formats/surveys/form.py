@@ -2,9 +2,12 @@
 
 import html
 import io
+import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from time import monotonic
 
 import ipywidgets as widgets
 import numpy as np
@@ -20,6 +23,7 @@ from bodylib.formats.tables import numbers, read_table, write_table
 from bodylib.video.decoding import is_video
 
 COLUMNS = ["identity", "rater", "word", "rating", "form_scale"]  # the last marks a file as a form's
+DOUBLE_CLICK_SECONDS = 0.5
 
 
 def rating_form(
@@ -40,43 +44,68 @@ def rating_form(
     questions = [(person, word) for person in people for word in asked]
     given = {(row.identity, row.word): row.rating for row in _saved(out, mark).itertuples() if row.rater == rater}
     at = next((at for at, question in enumerate(questions) if question not in given), len(questions))
+    last_click = "", -math.inf
 
     def show(position: int) -> None:
         nonlocal at
-        at = max(position, 0)
-        form.children, prompt.value = [prompt, back], "That was the last one. Thank you."
-        if at < len(questions):
-            person, word = questions[at]
-            for value, button in answers.items():
-                button.button_style = "info" if given.get(questions[at]) == value else ""
-            try:
-                picture.value = _strip(pictured[pictured["identity"] == person])
-                prompt.value = f"{at + 1:,} of {len(questions):,}: how well does <b>{html.escape(word)}</b> fit?"
-                form.children = [picture, prompt, choices, back]
-            except InputError as error:
-                form.children, prompt.value = [prompt, answers[""], back], html.escape(str(error))
+        at = min(max(position, 0), len(questions))
+        if at >= len(questions):
+            unanswered = sum(question not in given for question in questions)
+            still_open = f"Still open: {unanswered:,}. Run the form again to be asked them."
+            form.children = [prompt, back]
+            prompt.value = f"That was the last one. {still_open if unanswered else 'Thank you.'}"
+            return
+        person, word = questions[at]
+        for value, button in answers.items():
+            button.button_style = "info" if given.get(questions[at]) == value else ""
+        moves.children = [back, forward, clear] if given.get(questions[at]) else [back, forward]
+        try:
+            picture.value = _strip(pictured[pictured["identity"] == person])
+            prompt.value = f"{at + 1:,} of {len(questions):,}: how well does <b>{html.escape(word)}</b> fit?"
+            form.children = [picture, prompt, choices, moves]
+        except InputError as error:  # no answer can be given, so the question stays open
+            form.children, prompt.value = [prompt, moves], html.escape(str(error))
+
+    def record(value: str) -> bool:
+        try:
+            _save(out, [questions[at][0], rater, questions[at][1], value, mark])
+        except (InputError, OSError) as error:  # ipywidgets would show the rater nothing
+            prompt.value = f"<b>Not saved.</b> {html.escape(f'{error} Answer again for: {questions[at][1]}')}"
+            return False
+        given[questions[at]] = value
+        return True
 
     def answer(value: str) -> None:
-        if at < len(questions):  # a double click can arrive after the last question
-            try:
-                _save(out, [questions[at][0], rater, questions[at][1], value, mark])
-                given[questions[at]] = value
-                show(at + 1)
-            except (InputError, OSError) as error:  # ipywidgets would show the rater nothing
-                prompt.value = f"<b>Not saved.</b> {html.escape(f'{error} Answer again for: {questions[at][1]}')}"
+        nonlocal last_click
+        if at >= len(questions) or (value == last_click[0] and monotonic() - last_click[1] < DOUBLE_CLICK_SECONDS):
+            return
+        skipping_an_answer = not value and questions[at] in given
+        if skipping_an_answer or record(value):
+            show(at + 1)
+            last_click = value, monotonic()  # after the saving, behind which a second click waits
 
-    captions = dict(zip(map(str, points), map(str, scale if labels else points), strict=True)) | {"": "Skip"}
-    answers = {value: widgets.Button(description=text, layout={"width": "auto"}) for value, text in captions.items()}
-    for value, button in answers.items():
-        button.on_click(lambda _, value=value: answer(value))
-    choices = widgets.HBox(list(answers.values()), layout={"flex_flow": "row wrap"})
+    def withdraw() -> None:
+        if record(""):
+            show(at)
+
+    captions = dict(zip(map(str, points), map(str, scale if labels else points), strict=True))
+    answers = {value: _button(text, partial(answer, value)) for value, text in (captions | {"": "Skip"}).items()}
+    *steps, skip = answers.values()
+    if not labels:
+        steps = [widgets.Label("does not fit"), *steps, widgets.Label("fits perfectly")]
+    choices = widgets.HBox([*steps, skip], layout={"flex_flow": "row wrap"})
+    back, forward = _button("Back", lambda: show(at - 1)), _button("Next", lambda: show(at + 1))
+    clear, moves = _button("Clear", withdraw), widgets.HBox()
     picture, prompt = widgets.Image(format="jpeg", layout={"align_self": "flex-start"}), widgets.HTML()
     # Nothing is shown before Start, as papermill and nbconvert store the widgets of the notebooks that they run.
-    start, back = widgets.Button(description="Start"), widgets.Button(description="Back")
-    start.on_click(lambda _: show(at))
-    back.on_click(lambda _: show(at - 1))
-    form = widgets.VBox([start])
+    form = widgets.VBox([_button("Start", lambda: show(at))])
     return form
+
+
+def _button(caption: str, action: Callable[[], None]) -> widgets.Button:
+    button = widgets.Button(description=caption, layout={"width": "max-content"})
+    button.on_click(lambda _: action())
+    return button
 
 
 def _strip(rows: pd.DataFrame) -> bytes:
