@@ -3,6 +3,7 @@
 import pandas as pd
 
 from bodylib.errors import InputError
+from bodylib.metrics.spelling import check_spelling
 
 
 def average_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -14,6 +15,7 @@ def average_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
 
 def pictured(ratings: pd.DataFrame, rated: pd.DataFrame) -> tuple[list[str], list[str]]:
     """The rated people who have no pictures, and the pictured who have no ratings. Raises if nobody has both."""
+    check_spelling("identity", {"the ratings": ratings["identity"], "the rated data": rated["identity"]})
     with_ratings, with_pictures = set(ratings["identity"]), set(rated["identity"])
     if not with_ratings & with_pictures:
         raise InputError(

@@ -7,6 +7,7 @@ import pytest
 from bodylib import average_ratings
 from bodylib.cohort.raters import draw_raters, simulate_ratings
 from bodylib.cohort.words import WORDS
+from bodylib.data import pictured
 from bodylib.errors import InputError
 from bodylib.formats.surveys.reading import read_ratings
 
@@ -173,17 +174,33 @@ def test_sound_scales_raise_no_notice(read, answers):
     assert notices(read(tall(*answers))) == ""
 
 
-def test_files_on_different_scales_are_named(read):
-    ratings = read(tall(*[1, 2, 3, 4, 5] * 20), tall(*[0, 1, 2, 3, 4] * 20).replace(";a;", ";b;"))
-    assert "ratings.csv has 1 to 5" in notices(ratings) and "more.csv has 0 to 4" in notices(ratings)
+def test_files_on_different_scales_are_refused(read):
+    files = tall(*[1, 2, 3, 4, 5] * 20), tall(*[0, 1, 2, 3, 4] * 20).replace(";a;", ";b;")
+    with pytest.raises(InputError, match="more.csv has 0 to 4; ratings.csv has 1 to 5.*`scale`"):
+        read(*files)
+    assert len(read(*files, scale=[0, 5])) == 200
+
+
+def test_continuous_files_need_not_reach_the_same_ends(read):
+    one, other = np.random.default_rng(0).normal(size=(2, 200))
+    assert notices(read(tall(*one), tall(*other).replace(";a;", ";b;"))) == ""
+
+
+@pytest.mark.parametrize("slip", [0, 6])
+def test_a_rare_answer_just_off_the_scale_is_refused(read, slip):
+    with pytest.raises(InputError, match=f"row 2, column tall: '{slip}'"):
+        read(tall(slip, *[1, 2, 3, 4, 5] * 40))
 
 
 def test_survey_columns_are_left_out_and_named_without_their_content(read):
-    ratings = read(
+    text = (
         "Timestamp,Email Address,identity,rater,Age,tall,Duration (in seconds),Anything else?,contact,lean,aged\n"
         "2024-01-02,ann@lab.org,p,a,4,3,2,it was hard to see them,ann@lab.org,,1\n"
         "2024-01-03,bo@lab.org,,,5,,1,,,,\n"
     )
+    with pytest.raises(InputError, match="ratings.csv, row 2, column timestamp.*`words`"):
+        read(text)
+    ratings = read(text, words=["tall", "aged"])
     assert ratings[["word", "rating"]].to_numpy().tolist() == [["tall", 3], ["aged", 1]]
     assert notices(ratings).endswith(
         ": timestamp, email address, age, duration (in seconds), anything else?, contact, lean."
@@ -208,7 +225,7 @@ def test_words_choose_among_long_rows_and_must_exist(read):
 @pytest.mark.parametrize("ids", ["", ",".join(['"{""ImportId"":""QID1""}"'] * 6) + "\n"])
 def test_qualtrics_header_rows(read, ids):
     header = "StartDate,Progress,Finished,identity,rater,tall\nStart Date,Progress,Finished,Who?,You?,How tall?\n"
-    ratings = read(f"{header}{ids}2024-01-02,100,1,p,a,4\n")
+    ratings = read(f"{header}{ids}2024-01-02,100,1,p,a,4\n", words=["tall"])
     assert ratings.to_numpy().tolist() == [["p", "a", "tall", 4]]
     assert f"down to row {3 if ids else 2}" in notices(ratings)
 
@@ -231,3 +248,198 @@ def test_two_spellings_of_a_rater_are_named_and_stay_apart(read, one, other):
     ratings = read(f"identity,rater,tall\np,{one},1\np,r10,2\nq,{other},3\n")
     assert list(ratings["rater"]) == [one, "r10", other]
     assert notices(ratings).endswith(f"ratings.csv, row 2 ('{one}' on 'p'); ratings.csv, row 4 ('{other}' on 'q').")
+
+
+def qualtrics(header, *rows):
+    """An export, with its row of questions and its row of import ids."""
+    more = header.count(",") + 1
+    top = [f"StartDate,{header}", "Start Date" + ",Question" * more, '"{""ImportId"":""a""}"' + ",id" * more]
+    return "\n".join([*top, *(f"2025-03-01 10:00:00,{row}" for row in rows)]) + "\n"
+
+
+def means(ratings):
+    return average_ratings(ratings).to_dict("index")
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [("Status", "IP Address", "Survey Preview"), ("Status", 0, 8), ("AssignmentStatus", "Approved", "Rejected")],
+)
+def test_previews_spam_and_rejected_work_are_never_averaged(read, column, good, bad):
+    text = qualtrics(f"{column},identity,rater,tall", f"{bad},p,a,1", f"{good},p,b,5", f"{good},p,c,5")
+    with pytest.raises(InputError, match=rf"ratings.csv: .*'{bad}' \(row 4\).*`keep`"):
+        read(text, words=["tall"])
+    ratings = read(text, words=["tall"], keep={column: [good]})
+    assert means(ratings) == {"p": {"tall": 5}}
+    assert f"passed over 1 rows whose {column} is not {good}" in notices(ratings)
+
+
+@pytest.mark.parametrize(("row", "key"), [("p,Mean,3", "rater"), ("p,SD,1.41", "rater"), ("Average,a,3", "identity")])
+def test_summary_rows_are_refused(read, row, key):
+    text = f"identity,rater,tall\np,a,4\np,b,2\n{row}\n"
+    with pytest.raises(InputError, match=f"ratings.csv, row 4: the {key} .*`keep`"):
+        read(text)
+    assert means(read(text, keep={key: ["p", "a", "b"]})) == {"p": {"tall": 3}}
+
+
+def test_names_that_only_look_like_summaries(read):
+    assert len(read("identity,rater,average,mean\np,SD,4,1\np,Max,2,2\n")) == 4
+    assert len(read("identity,rater,tall\np,mean,4.25\nq,mean,2\n")) == 2
+    assert len(read("identity,rater,tall\np,Mean,4\np,b,2\n", keep={"rater": ["Mean", "b"]})) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        qualtrics("identity,rater,tall,T1_Click Count", "p,a,4,1", "p,b,5,2"),
+        "identity,tall,trials.thisN,rater,date,\np,4,0,a,2025-03-01_10h00,\nq,2,1,a,2025-03-01_10h00,\n",
+        "identity,rater,tall,tall.rt\np,a,4,1.52\nq,a,2,2.31\n",
+    ],
+)
+def test_an_export_needs_words(read, text):
+    with pytest.raises(InputError, match=r"ratings.csv, row \d, column .*`words`"):
+        read(text)
+    assert set(read(text, words=["tall"])["word"]) == {"tall"}
+
+
+@pytest.mark.parametrize(
+    ("value", "doubt"), [("4 - person", "one value for each person"), ("rater + 1", "one value for each rater")]
+)
+def test_a_fact_about_the_person_or_the_rater_is_in_doubt(read, value, doubt):
+    rows = pd.MultiIndex.from_product([range(4), range(4)], names=["person", "rater"]).to_frame(index=False)
+    rows = rows.assign(tall=rows.eval("(2 * person + rater) % 5 + 1"), other=rows.eval(value))
+    with pytest.raises(InputError, match=f"column other.*{doubt}.*`words`"):
+        read(rows.to_csv(index=False), columns={"identity": "person"})
+
+
+def test_trial_numbers_are_in_doubt(read):
+    rows = [f"p{trial},{rater},{(2 * trial + rater) % 5},{trial}\n" for rater in range(4) for trial in range(5)]
+    with pytest.raises(InputError, match="column trial.*counts up.*`words`"):
+        read("identity,rater,tall,trial\n" + "".join(rows))
+
+
+@pytest.mark.parametrize("words", [[], ["tall"], ["response"]])
+def test_answers_inside_json_are_refused(read, words):
+    with pytest.raises(InputError, match="ratings.csv.*response"):
+        read('trial_index,identity,rater,response\n1,p,a,"{""tall"":3,""lean"":0}"\n', words=words)
+
+
+def test_a_lone_word_among_ids_is_in_no_doubt(read):
+    top = "ResponseID,identity,rater,tall\nResponseID,Who,You,How tall?\n" + ",".join(["{'ImportId': 'a'}"] * 4)
+    ratings = read(f"{top}\nR_1,p,a,4\n")
+    assert means(ratings) == {"p": {"tall": 4}} and notices(ratings).endswith(": responseid.")
+
+
+@pytest.mark.parametrize("scale", [None, ["not at all", "slightly", "moderately", "very", "extremely"]])
+def test_numbers_between_worded_anchors_are_not_guessed(read, scale):
+    answers = ["Not at all", "1", "Moderately", "3", "Extremely"]
+    with pytest.raises(InputError, match="ratings.csv, row 3.*numbers among worded answers.*`scale`"):
+        read(tall(*answers), scale=scale)
+    assert list(read(tall(*answers), scale=answers)["rating"]) == [1, 2, 3, 4, 5]
+
+
+def test_anchors_after_a_space(read):
+    assert list(read(tall("1 Not at all", 3, "5 Very much"))["rating"]) == [1, 3, 5]
+
+
+def test_what_means_no_answer_is_counted(read):
+    ratings = read(tall(4, "#NULL!", ".", " "))
+    assert list(ratings["rating"]) == [4] and "passed over 2 cells" in notices(ratings)
+    with pytest.raises(InputError, match="row 4.*`missing`"):
+        read(tall(4, 5, -99, 3))
+    for code, missing in [(-99, [-99]), (0, 0)]:
+        ratings = read(tall(4, 5, code, 3), missing=missing)
+        assert list(ratings["rating"]) == [4, 5, 3] and f"passed over 1 cells coded {code}" in notices(ratings)
+
+
+def test_other_names_for_the_columns(read):
+    ratings = read("stimulus,Participant,tall\np,a,4\n", columns={"identity": "stimulus", "rater": "participant"})
+    assert ratings.to_numpy().tolist() == [["p", "a", "tall", 4]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("rater,P 1_tall,P 1_lean,Zoë_tall,Zoë_lean\na,4,2,1,5\nb,5,3,2,4\n", {}),
+        (
+            qualtrics("ResponseId,P 1_tall,P 1_lean,Zoë_tall,Zoë_lean", "R_1,4,2,1,5", "R_2,5,3,2,4"),
+            {"columns": {"rater": "ResponseId"}},
+        ),
+    ],
+)
+def test_a_row_a_rater(read, text, options):
+    ratings = read(text, pattern="{identity}_{word}", **options)
+    assert means(ratings) == {"P 1": {"tall": 4.5, "lean": 2.5}, "Zoë": {"tall": 1.5, "lean": 4.5}}
+
+
+def test_a_workbooks_column_names_keep_their_case(tmp_path):
+    pd.DataFrame({"Rater": ["a"], "Ann [Long legs]": [4]}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert means(read_ratings(tmp_path / "a.xlsx", pattern="{identity} [{word}]")) == {"Ann": {"long legs": 4}}
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern", "message"),
+    [
+        ("p_long_legs,q_long_legs", "{identity}_{word}", "more than one way"),
+        ("p-tall,q-tall", "{identity}_{word}", "fits none of the columns p-tall, q-tall"),
+        ("p_tall,q_tall", "{person}_{word}", "names identity, word or both"),
+        ("p_tall,q_tall", "(?P<identity>.+", "cannot be read"),
+        ("p,q", "{identity}", "finds the words"),
+        ("identity,p_tall", "{identity}_{word}", "has a column for the identity"),
+        ("p_tall,q_tall,Q_Score", "{identity}_{word}", "column q_score.*not asked about everyone"),
+    ],
+)
+def test_bad_patterns(read, header, pattern, message):
+    with pytest.raises(InputError, match=message):
+        read(f"rater,{header}\na{',1' * len(header.split(','))}\n", pattern=pattern)
+
+
+BY_TRAIT = "trait,type,user,rater_age,ann,bo\nbold,body,007,25,1,2\nbold,face,8,31,7,7\ncalm,body,9,19,3,4\n"
+CARD = "columns: {rater: user, word: trait}\nkeep: {type: body}\npattern: (?!rater_)(?P<identity>.+)\nscale: [1, 7]\n"
+
+
+def test_a_card_holds_the_options_and_an_argument_overrides_it(read, tmp_path):
+    (tmp_path / "ratings.yml").write_text(CARD)
+    ratings = read(BY_TRAIT, scale=[], words=[])
+    assert means(ratings) == {"ann": {"bold": 1, "calm": 3}, "bo": {"bold": 2, "calm": 4}}
+    assert "1 rows whose type is not body" in notices(ratings) and notices(ratings).endswith(": rater age.")
+    assert means(read(BY_TRAIT, keep={"type": "face"})) == {"ann": {"bold": 7}, "bo": {"bold": 7}}
+
+
+def test_a_cards_values_are_text(read, tmp_path):
+    (tmp_path / "ratings.yml").write_text("scale: [no, yes]\nwords: [tall]\nmissing: [0]")
+    assert list(read(tall("Yes", 0, "No"))["rating"]) == [2, 1]
+
+
+@pytest.mark.parametrize("card", ["word: [tall]", "words: tall", "- a", "pattern: {identity}", "scale: [1"])
+def test_bad_cards(read, tmp_path, card):
+    (tmp_path / "ratings.yml").write_text(card)
+    with pytest.raises(InputError, match="ratings.yml is not a valid card"):
+        read(tall(1))
+
+
+def test_cards_and_forms_must_agree_on_the_scale(read, tmp_path):
+    form = "identity,rater,word,rating,form_scale\np,a,tall,1,{0}\nq,a,tall,1,{0}\nr,a,tall,{1},{0}\n".format
+    assert list(read(form("1 to 99", 99))["rating"]) == [1, 1, 99]
+    with pytest.raises(InputError, match="share one scale, but ratings.csv .* more.csv"):
+        read(form("1 to 5", 2), form("no|somewhat|yes", 2))
+    (tmp_path / "ratings.yml").write_text("scale: [1, 5]")
+    (tmp_path / "more.yml").write_text("scale: [1, 7]")
+    with pytest.raises(InputError, match="share one scale, but ratings.csv .* more.csv"):
+        read(tall(1), tall(2))
+
+
+@pytest.mark.parametrize(
+    ("row", "key"), [("98,a,long legs", "identity"), ("098,A,long legs", "rater"), ("098,a,longlegs", "word")]
+)
+def test_two_spellings_across_files_are_refused(read, row, key):
+    header = "identity,rater,word,rating\n"
+    with pytest.raises(InputError, match=f"{key} is spelled in two ways.* in ratings.csv and .* in more.csv"):
+        read(f"{header}098,a,long legs,1\n", f"{header}{row},2\n")
+
+
+def test_ratings_and_pictures_spell_people_alike():
+    ratings = pd.DataFrame({"identity": ["Ann", "bo", "cy"]})
+    assert pictured(ratings, pd.DataFrame({"identity": ["Ann", "bo", "di"]})) == (["cy"], ["di"])
+    with pytest.raises(InputError, match="'Ann' in the ratings and 'ann' in the rated data"):
+        pictured(ratings, pd.DataFrame({"identity": ["ann", "bo"]}))

@@ -19,10 +19,11 @@ WORDINGS = [
     "strongly disagree|disagree|somewhat disagree|neutral|somewhat agree|agree|strongly agree",
 ]
 SAME = {"neither agree nor disagree": "neutral", "neither disagree nor agree": "neutral"}
-SKIPPED = r"[-–—?]*|#?n[./]?a|nan|null|skip(ped)?|no answer|not applicable|(i )?do(n'?t| not) know|prefer not to \w+"
+SKIPPED = r"[-–—?]*|#?n[./]?a|nan|#?null!?|skip(ped)?|no answer|not applicable"
+SKIPPED += r"|(i )?do(n'?t| not) know|prefer not to \w+"
 # No month, as a spreadsheet makes 4-May of 4.5.
 _LABEL = r"(?!(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])\b)(?P<label>[^\W\d]\D*?)"
-_NUMBERED = [rf"\(?(?P<n>{NUMBER}) ?[-–—=:.()] ?{_LABEL}\)?", rf"{_LABEL} ?\((?P<n>{NUMBER})\)"]
+_NUMBERED = [rf"\(?(?P<n>{NUMBER})( ?[-–—=:.()] ?| ){_LABEL}\)?", rf"{_LABEL} ?\((?P<n>{NUMBER})\)"]
 
 
 def plain(text: object) -> str:
@@ -60,7 +61,7 @@ def split_answer(text: str, labels: Sequence[str]) -> tuple[str, str]:
 def rate(cells: pd.DataFrame, scale: Sequence[float | str] | None, notices: list[str]) -> pd.Series:
     """The value of each of the `cells`, which have a file, row, column, text, number and label."""
     labels, ends = read_scale(scale)
-    worded, fix = cells[cells["label"] != ""], "Give `scale`, or name the columns that are words in `words`"
+    worded, fix = cells[cells["label"] != ""], "Give `scale`, or choose the columns with `words` or `pattern`"
     if len(worded) and not ends:
         used = set(worded["label"].unique())
         labels = max((wording.split("|") for wording in WORDINGS), key=lambda known: len(used & set(known)))
@@ -76,8 +77,21 @@ def rate(cells: pd.DataFrame, scale: Sequence[float | str] | None, notices: list
         found = numbers(first.to_frame(column), column, file).set_axis(first)
         values.loc[group.index] = group["number"].map(found)
     if ends and len(off := cells[~values.between(*ends)]):
-        raise InputError(f"{places(off)}: off the scale of {ends[0]:g} to {ends[1]:g}. Mend or empty these. {fix}.")
+        span = f"{ends[0]:g} to {ends[1]:g}"
+        raise InputError(f"{places(off)}: off the scale of {span}. Mend these, or list them in `missing`. {fix}.")
+    _check_mixed(cells.assign(value=values), guessed=not read_scale(scale)[0])
     return values
+
+
+def _check_mixed(cells: pd.DataFrame, *, guessed: bool) -> None:
+    """Where only some points are worded, the numbers between them may count from 0 while the wording counts from 1."""
+    for _, group in cells.groupby(["file", "column"], sort=False):
+        worded, numbered = group[group["label"] != ""], group[group["number"] != ""]
+        if len(worded) and len(odd := numbered if guessed else numbered[numbered["value"].isin(worded["value"])]):
+            raise InputError(
+                f"{places(odd)}: numbers among worded answers, which count from 1. "
+                "List every answer in `scale`, as in [not at all, 1, moderately, 3, extremely]."
+            )
 
 
 def places(cells: pd.DataFrame, form: str = "{file}, row {row}, column {column}: {text!r:.60}") -> str:
@@ -87,11 +101,14 @@ def places(cells: pd.DataFrame, form: str = "{file}, row {row}, column {column}:
 
 
 def strays(values: pd.Series) -> np.ndarray:
-    """The answers that a wide gap parts from the median, and a lone negative code such as -1 below 1 to 5."""
-    levels, middle = np.unique(values), values.quantile(0.5, interpolation="lower")
+    """The answers that a wide gap parts from the median, a code such as -1 below 1 to 5, and a rare 6 above them."""
+    (levels, counts), middle = np.unique(values, return_counts=True), values.quantile(0.5, interpolation="lower")
     spread = (values - middle).abs().quantile(0.5, interpolation="lower")
     gaps = np.diff(levels, prepend=levels[0]) > max(2 * spread, 3 if len(levels) > 4 else 6)
     if len(levels) > 4 and levels[0] < 0 <= levels[1]:
         gaps[1] |= levels[1] - levels[0] > 1
+    if len(levels) > 5:  # a scale's own end is seldom this much rarer than the point next to it
+        gaps[1] |= 30 * counts[0] < counts[1]
+        gaps[-1] |= 30 * counts[-1] < counts[-2]
     runs = gaps.cumsum()
     return runs[levels.searchsorted(values)] != runs[levels.searchsorted(middle)]
