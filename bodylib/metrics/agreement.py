@@ -20,12 +20,13 @@ OUTLYING_DEVIATIONS = 3.5
 
 
 def agreement(ratings: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """A row a word: people, raters (mean per person), icc and reliability with their intervals, and raters_needed.
+    """A row a word: people, raters (mean a person), icc and reliability with their intervals, raters_needed, ceiling.
 
     `icc` is the one-way, single-rater ICC(1,1) = (MSB - MSW) / (MSB + (n0 - 1) MSW), where a people with n_i raters
     each and N answers in all have n0 = (N - sum(n_i^2) / N) / (a - 1). `reliability` is ICC(1,k), the share of the
     variance of people's means that is not noise: Spearman-Brown at the harmonic mean of n_i, as the noise in a mean
     goes with 1 / n_i. `raters_needed` is the fewest that give a reliability of 0.8, NaN unless icc_low is above 0.
+    `ceiling` is the best R² that a model can expect of the means; see `_ceiling`.
     """
     answers = _answers(ratings)
     words = list(ratings["word"].unique())
@@ -52,6 +53,7 @@ def agreement(ratings: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) ->
             "reliability_low": low[1],
             "reliability_high": high[1],
             "raters_needed": np.maximum(np.ceil(needed.round(9)), 1),
+            "ceiling": np.where(np.isnan(icc), np.nan, centred.groupby("word").apply(_ceiling).reindex(words)),
         }
     )
 
@@ -154,6 +156,32 @@ def _icc(totals: np.ndarray) -> np.ndarray:
     n0 = (answers - squared_counts / answers) / (people - 1)
     icc = (between - within) / (between + (n0 - 1) * within)
     return np.stack([icc, _spearman_brown(icc, people / inverse_counts)])
+
+
+def _ceiling(answers: pd.Series) -> float:
+    """One word's reliability, where a rater's steady leniency is noise only so far as people have different raters.
+
+    That is ICC(3,k) if the same raters rate everyone, and ICC(1,k) if none rates two people. The variances of
+    people, raters and error are by Henderson's first method, which sets three sums of squares to their expectations.
+    """
+    people, raters = answers.groupby("identity"), answers.groupby("rater")
+    n, each, total = people.size(), raters.size(), len(answers)
+    if len(n) < 2:
+        return np.nan
+    squares = [
+        ((answers - mean) ** 2).sum() for mean in (people.transform("mean"), raters.transform("mean"), answers.mean())
+    ]
+    expected = [
+        [0, total - len(n), total - len(n)],
+        [total - len(each), 0, total - len(each)],
+        [total - (n**2).sum() / total, total - (each**2).sum() / total, total - 1],
+    ]
+    person, rater, error = np.linalg.lstsq(np.array(expected), np.array(squares))[0]
+    # The part of the raters' variance that two people's means have in common, on average over pairs.
+    weights = (1 / people.transform("size")).groupby("rater").sum()
+    shared = ((weights**2).sum() - (1 / n).sum()) / (len(n) * (len(n) - 1))
+    noise = max((rater + error) * (1 / n).mean() - shared * rater, 0)
+    return float(person / (person + noise)) if person > 0 else 0.0
 
 
 def _spearman_brown(icc: np.ndarray, raters: np.ndarray) -> np.ndarray:

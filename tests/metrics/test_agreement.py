@@ -58,6 +58,24 @@ def test_reliability_is_the_true_share_of_variance_when_raters_are_uneven():
     assert row.reliability_low < row.reliability < row.reliability_high
 
 
+def test_the_ceiling_is_icc_3k_for_one_panel_and_icc_1k_for_a_new_panel_each():
+    ratings = long(SHROUT_FLEISS)
+    assert agreement(ratings, resamples=0)["ceiling"][0] == pytest.approx(0.91, abs=0.005)
+    row = agreement(ratings.assign(rater=range(24))[1:], resamples=0).iloc[0]
+    assert row.ceiling == pytest.approx(row.reliability)
+
+
+@pytest.mark.parametrize("share", [1, 0.7, 0.3])
+def test_the_ceiling_is_what_a_perfect_model_reaches_when_raters_are_lenient(share):
+    rng = np.random.default_rng(0)
+    truth, leniency = rng.normal(size=(30_000, 1)), np.linspace(-3, 3, 10)
+    values = truth + leniency + rng.normal(size=(30_000, 10))
+    ratings = long(np.where(rng.random(values.shape) < share, values, np.nan))
+    means = ratings.groupby("identity")["rating"].mean()
+    reached = np.corrcoef(means, truth[means.index, 0])[0, 1] ** 2
+    assert agreement(ratings, resamples=0)["ceiling"][0] == pytest.approx(reached, abs=0.015)
+
+
 def test_raters_needed_is_where_the_curve_reaches_the_target():
     ratings = long(panel(200, 8, signal=0.6))
     curve = reliability_by_raters(ratings)
