@@ -1,13 +1,14 @@
 """How far raters agree on words, and how well a model predicts their means.
 
 `ratings` has a row an answer: identity, rater, word, rating. A rater's repeated answers are averaged first.
-Intervals are 95% percentile intervals over resampled people.
+Intervals are 95% ones, over people. The percentiles of resamples alone are too narrow in a small study.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtri, stdtrit
 
 from bodylib.errors import InputError, listing
 from bodylib.metrics.bootstrap import draw
@@ -26,6 +27,7 @@ def agreement(ratings: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) ->
     each and N answers in all have n0 = (N - sum(n_i^2) / N) / (a - 1). `reliability` is ICC(1,k), the share of the
     variance of people's means that is not noise: Spearman-Brown at the harmonic mean of n_i, as the noise in a mean
     goes with 1 / n_i. `raters_needed` is the fewest that give a reliability of 0.8, NaN unless icc_low is above 0.
+    An interval spans both the F test's, which assumes normal answers, and the percentiles of resampled people.
     `ceiling` is the best R² that a model can expect of the means; see `_ceiling`.
     """
     answers = _answers(ratings)
@@ -36,10 +38,13 @@ def agreement(ratings: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) ->
     counts, means, variances = (
         table.unstack("word").reindex(columns=words) for table in (cells.count(), cells.mean(), cells.var(ddof=0))
     )
-    terms = [counts.notna(), counts, counts**2, 1 / counts, counts * means, counts * means**2, counts * variances]
+    terms = [counts.notna(), counts, counts**2, counts * means, counts * means**2, counts * variances]
     people = counts.count().to_numpy()
-    (icc, reliability), low, high = _bootstrap(_icc, terms, people, resamples, seed)
-    credible = np.where((low[0] > 0) & (icc > 0), icc, np.nan)
+    icc, draws = _bootstrap(_icc, terms, people, resamples, seed)
+    percentiles, by_f = draws.quantile([0.025, 0.975]).to_numpy(float), _f_interval(icc, counts)
+    low, high = np.minimum(percentiles[0], by_f[0]), np.maximum(percentiles[1], by_f[1])
+    harmonic = (1 / (1 / counts).mean()).to_numpy()
+    credible = np.where((low > 0) & (icc > 0), icc, np.nan)
     needed = TARGET_RELIABILITY / (1 - TARGET_RELIABILITY) * (1 - credible) / credible
     return pd.DataFrame(
         {
@@ -47,11 +52,11 @@ def agreement(ratings: pd.DataFrame, *, resamples: int = 1000, seed: int = 0) ->
             "people": people,
             "raters": counts.mean().to_numpy(),
             "icc": icc,
-            "icc_low": low[0],
-            "icc_high": high[0],
-            "reliability": reliability,
-            "reliability_low": low[1],
-            "reliability_high": high[1],
+            "icc_low": low,
+            "icc_high": high,
+            "reliability": _spearman_brown(icc, harmonic),
+            "reliability_low": _spearman_brown(low, harmonic),
+            "reliability_high": _spearman_brown(high, harmonic),
             "raters_needed": np.maximum(np.ceil(needed.round(9)), 1),
             "ceiling": np.where(np.isnan(icc), np.nan, centred.groupby("word").apply(_ceiling).reindex(words)),
         }
@@ -127,6 +132,7 @@ def word_accuracy(
     The frames are people x words; the people and words that both name are scored, where observed is not NaN.
     r2 = 1 - sum((predicted - observed)^2) / sum((baseline - observed)^2), with `baseline` the training people's
     mean for each word: 0 is no better than that mean, and it is NaN where the baseline makes no error.
+    The interval is Student's on log(1 - r2), with the standard error from resampled people.
     """
     if not (predicted.index.is_unique and observed.index.is_unique):
         raise InputError("Predicted and observed ratings need one row a person; average a person's pictures first.")
@@ -140,7 +146,11 @@ def word_accuracy(
     if len(failed := people[(observed.notna() & ~np.isfinite(predicted)).any(axis=1)]):
         raise InputError(f"The predictions for {listing(failed)} are not all finite.")
     terms = [(predicted - observed) ** 2, (observed - baseline[words]) ** 2]
-    r2, low, high = _bootstrap(_r2, terms, observed.count().to_numpy(), resamples, seed)
+    count = observed.count().to_numpy()
+    r2, draws = _bootstrap(_r2, terms, count, resamples, seed)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        error = np.log((1 - draws).clip(lower=1e-12)).std().to_numpy(float) * np.sqrt(count / (count - 1))
+    low, high = 1 - (1 - r2) * np.exp(stdtrit(count - 1, [[0.975], [0.025]]) * error)
     correlation = [_correlation(predicted[word][observed[word].notna()], observed[word].dropna()) for word in words]
     return pd.DataFrame({"word": list(words), "r2": r2, "low": low, "high": high, "correlation": correlation})
 
@@ -150,12 +160,20 @@ def _answers(ratings: pd.DataFrame) -> pd.Series:
 
 
 def _icc(totals: np.ndarray) -> np.ndarray:
-    people, answers, squared_counts, inverse_counts, total, squared_means, within_squares = totals
+    people, answers, squared_counts, total, squared_means, within_squares = totals
     between = (squared_means - total**2 / answers) / np.where(people > 1, people - 1, np.nan)
     within = within_squares / (answers - people)
     n0 = (answers - squared_counts / answers) / (people - 1)
-    icc = (between - within) / (between + (n0 - 1) * within)
-    return np.stack([icc, _spearman_brown(icc, people / inverse_counts)])
+    return (between - within) / (between + (n0 - 1) * within)
+
+
+def _f_interval(icc: np.ndarray, counts: pd.DataFrame) -> np.ndarray:
+    """Low and high, as in Shrout and Fleiss (1979). `counts` is people x words."""
+    people, answers = counts.count().to_numpy(), counts.sum().to_numpy()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        n0 = (answers - (counts**2).sum().to_numpy() / answers) / (people - 1)
+        within_to_between = (1 - icc) / (1 + (n0 - 1) * icc) * fdtri(people - 1, answers - people, [[0.975], [0.025]])
+        return (1 - within_to_between) / (1 + (n0 - 1) * within_to_between)
 
 
 def _ceiling(answers: pd.Series) -> float:
@@ -201,15 +219,14 @@ def _bootstrap(
     people: np.ndarray,
     resamples: int,
     seed: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Value, low and high of a `statistic` of the column totals of people x words `terms`; `people` is per word."""
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """A `statistic` of the column totals of people x words `terms`, and its resamples: NaN for too few `people`."""
     stack = np.nan_to_num(np.stack([term.to_numpy(float) for term in terms]))
     with np.errstate(divide="ignore", invalid="ignore"):
         value = statistic(stack.sum(axis=1))
         draws = np.array([statistic(weights @ stack) for weights in draw(stack.shape[1], resamples, seed)])
-    bounds = pd.DataFrame(draws.reshape(resamples, value.size)).quantile([0.025, 0.975]).to_numpy(float)
-    low, high = np.where((people >= FEWEST_PEOPLE) & ~np.isnan(value), bounds.reshape(2, *value.shape), np.nan)
-    return value, low, high
+    usable = (people >= FEWEST_PEOPLE) & ~np.isnan(value)
+    return value, pd.DataFrame(np.where(usable, draws.reshape(resamples, value.size), np.nan))
 
 
 def _correlation(a: pd.Series, b: pd.Series) -> float:

@@ -47,7 +47,18 @@ def test_unbalanced_icc_and_its_interval_match_a_slow_twin():
     rng = np.random.default_rng(3)
     draws = [slow_icc([groups[person] for person in rng.integers(30, size=30)]) for _ in range(50)]
     assert (row.icc, row.raters) == pytest.approx((slow_icc(groups), 3.5))
-    assert [row.icc_low, row.icc_high] == pytest.approx(np.quantile(draws, [0.025, 0.975]))
+    f, n0 = stats.f_oneway(*groups).statistic / stats.f.ppf([0.975, 0.025], 29, 75), (105 - 455 / 105) / 29
+    ends = [*np.quantile(draws, [0.025, 0.975]), *((f - 1) / (f + n0 - 1))]
+    assert [row.icc_low, row.icc_high] == pytest.approx([min(ends), max(ends)])
+
+
+@pytest.mark.parametrize("people", [5, 15])
+def test_intervals_hold_the_truth_in_small_studies(people):
+    agreed = agreement(long(panel(people, 5, 500)), resamples=300)
+    assert ((agreed.icc_low <= 0.5) & (agreed.icc_high >= 0.5)).mean() > 0.93
+    truth, noise = np.random.default_rng(0).normal(size=(2, people, 500))
+    scored = word_accuracy(pd.DataFrame(truth), pd.DataFrame(truth + noise), baseline=pd.Series(0, range(500)))
+    assert ((scored.low <= 0.5) & (scored.high >= 0.5)).mean() > 0.92
 
 
 def test_reliability_is_the_true_share_of_variance_when_raters_are_uneven():
@@ -163,7 +174,9 @@ def test_accuracy_interval_matches_a_slow_twin():
     rng = np.random.default_rng(0)
     picks = [rng.integers(30, size=30) for _ in range(50)]
     draws = [1 - ((predicted - observed)[pick] ** 2).sum() / ((0.5 - observed[pick]) ** 2).sum() for pick in picks]
-    assert [row.low, row.high] == pytest.approx(np.quantile(draws, [0.025, 0.975]))
+    error = np.log(1 - np.array(draws)).std(ddof=1) * np.sqrt(30 / 29)
+    ends = stats.t.interval(0.95, 29, np.log(1 - row.r2), error)
+    assert [row.high, row.low] == pytest.approx(1 - np.exp(ends))
 
 
 @pytest.mark.parametrize(
