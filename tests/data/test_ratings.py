@@ -84,7 +84,7 @@ def test_a_rater_who_answers_three_times_counts_once():
         ("identity,rater,word,score\np,a,tall,1\n", "word and rating"),
         ("identity,rater\np,a\n", "column for each word"),
         ("identity,rater,tall\np,a,\n", "no ratings"),
-        ("identity,tall\np,1\n", "no column named rater"),
+        ("identity,tall\np,1\n", "no column named rater.*`columns`.*`pattern`"),
     ],
 )
 def test_bad_files(read, text, message):
@@ -148,6 +148,7 @@ def test_wording_is_judged_over_all_files_and_its_coding_is_stated(read):
         (["4", "04-May"], None, "row 3.*not a number"),
         (["4", "2-3"], None, "row 3.*not a number"),
         (["4", "1,234"], None, "row 3.*ambiguous"),
+        (["4", "1.000"], None, "row 3.*ambiguous"),
         (["agree"], [1, 5], "row 2.*not a number"),
         (["0", "3", "6"], [1, 5], "ratings.csv, row 2.*ratings.csv, row 4.*off the scale of 1 to 5"),
         *((["1"], scale, "scale is the lowest") for scale in ([5, 1], [1], "15", ["a", "A"])),
@@ -350,6 +351,17 @@ def test_what_means_no_answer_is_counted(read):
     for code, missing in [(-99, [-99]), (0, 0)]:
         ratings = read(tall(4, 5, code, 3), missing=missing)
         assert list(ratings["rating"]) == [4, 5, 3] and f"passed over 1 cells coded {code}" in notices(ratings)
+
+
+def test_a_title_above_the_header_is_counted(read):
+    assert "passed over 1 lines above the header" in notices(read("My survey\n" + tall(4)))
+
+
+def test_a_utf16_export(tmp_path):
+    text = qualtrics("Progress,identity,rater,tall", "100,p,a,4").replace(",", "\t")
+    (tmp_path / "export.tsv").write_text(text, encoding="utf-16")
+    with pytest.warns(UserWarning):
+        assert means(read_ratings(tmp_path / "export.tsv", words=["tall"])) == {"p": {"tall": 4}}
 
 
 def test_other_names_for_the_columns(read):

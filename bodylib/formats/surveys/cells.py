@@ -11,8 +11,8 @@ import pandas as pd
 
 from bodylib.errors import InputError, listing
 from bodylib.formats.surveys.scales import plain, split_answer
-from bodylib.formats.tables import Layout, read_table, read_text
-from bodylib.formats.tables.text import HEADER_LINES, column_name, find_header, text_rows
+from bodylib.formats.tables import Layout, NoHeader, column_name, read_table, read_text
+from bodylib.formats.tables.text import HEADER_LINES, find_header, text_rows
 from bodylib.formats.tables.workbooks import workbook_rows
 
 KEYS = ["identity", "rater", "word"]
@@ -28,7 +28,12 @@ def read_cells(
     splitters = _splitters(pattern)
     in_names = splitters[0].groupindex if pattern else {}
     required = [layout.theirs(key) for key in ("identity", "rater") if key not in in_names]
-    table, said = read_table(path, required=required), []
+    try:
+        table = read_table(path, required=required)
+    except NoHeader as error:
+        remedy = "Give other names in `columns`, and a `pattern` if the columns' names hold the people."
+        raise NoHeader(f"{error} {remedy}") from None
+    said = list(table.attrs["passed over"])
     # Under its header, Qualtrics puts a row of questions and a row of import ids. They go before `keep` counts rows.
     extra = table.head(2).map(lambda cell: bool(re.match(r"""Start Date$|\{["']ImportId""", cell))).any(axis=1)
     if extra.any():
@@ -45,7 +50,8 @@ def read_cells(
         written = {column_name(cell): cell for cell in _header(path, required)}
         held = {name: parts for name in free if (parts := _split(written.get(name, name), splitters, path))}
         if not held:
-            raise InputError(f"{path}: `pattern` {pattern!r} fits none of the columns {listing(free)}.")
+            found = listing([written.get(name, name) for name in free])
+            raise InputError(f"{path}: `pattern` {pattern!r} fits none of the columns {found}.")
     elif "word" in table:
         held = {"rating": {}} if "rating" in table else {}
     else:
@@ -58,7 +64,7 @@ def read_cells(
 
     keys = table.filter(KEYS)
     cells = pd.concat(keys.assign(**parts, column=name, text=table[name]) for name, parts in held.items())
-    cells = cells.reset_index(names="row")
+    cells = cells.reset_index(names="row").assign(delimiter=table.attrs["delimiter"])
     cells["word"] = cells["word"].map({word: plain(word) for word in cells["word"].unique()})
     for key in ("identity", "rater"):
         cells[key] = cells[key].map({name: unicodedata.normalize("NFC", name) for name in cells[key].unique()})

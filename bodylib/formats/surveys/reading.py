@@ -15,8 +15,7 @@ from bodylib.errors import InputError, listing
 from bodylib.formats.surveys import doubts
 from bodylib.formats.surveys.cells import KEYS, read_cells
 from bodylib.formats.surveys.scales import WORDINGS, places, plain, rate, read_scale, strays
-from bodylib.formats.tables import Layout, numbers, read_table
-from bodylib.formats.tables.text import column_name
+from bodylib.formats.tables import Layout, column_name, numbers, read_table
 from bodylib.metrics.spelling import check_spelling
 
 EMPTY: dict[str, Any] = {"scale": [], "words": [], "columns": {}, "missing": [], "keep": {}, "pattern": ""}
@@ -49,7 +48,7 @@ def read_ratings(
     given = {key: value for key, value in given.items() if value is not None and (np.isscalar(value) or len(value))}
     alike = len({file.name for file in files}) < len(files)
     names = [f"{file.name} (file {at})" if alike else file.name for at, file in enumerate(files, 1)]
-    options = {name: EMPTY | _card(file) | given for name, file in zip(names, files, strict=True)}
+    options: dict[str, Any] = {name: EMPTY | _card(file) | given for name, file in zip(names, files, strict=True)}
     scale, notices = _one_scale({name: own["scale"] for name, own in options.items()}), list[str]()
 
     parts = {name: _answers(file, name, options[name], scale, notices) for name, file in zip(names, files, strict=True)}

@@ -59,7 +59,7 @@ def split_answer(text: str, labels: Sequence[str]) -> tuple[str, str]:
 
 
 def rate(cells: pd.DataFrame, scale: Sequence[float | str] | None, notices: list[str]) -> pd.Series:
-    """The value of each of the `cells`, which have a file, row, column, text, number and label."""
+    """The value of each of the `cells`, which have a file, delimiter, row, column, text, number and label."""
     labels, ends = read_scale(scale)
     worded, fix = cells[cells["label"] != ""], "Give `scale`, or choose the columns with `words` or `pattern`"
     if len(worded) and not ends:
@@ -74,7 +74,9 @@ def rate(cells: pd.DataFrame, scale: Sequence[float | str] | None, notices: list
     values = cells["label"].map({label: at for at, label in enumerate(labels, 1)}).astype(float)
     for (file, column), group in cells[cells["number"] != ""].groupby(["file", "column"], sort=False):
         first = group.drop_duplicates("number").set_index("row")["number"]
-        found = numbers(first.to_frame(column), column, file).set_axis(first)
+        table = first.to_frame(column)
+        table.attrs["delimiter"] = group["delimiter"].iloc[0]  # which tells whether 1.000 is in doubt
+        found = numbers(table, column, file).set_axis(first)
         values.loc[group.index] = group["number"].map(found)
     if ends and len(off := cells[~values.between(*ends)]):
         span = f"{ends[0]:g} to {ends[1]:g}"
