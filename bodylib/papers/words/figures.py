@@ -30,7 +30,7 @@ def raters_needed_figure(curves: pd.DataFrame, title: str, *, target: float) -> 
     axes.plot(wide.median(axis=1), color=BLUE, linewidth=2.5, label="median")
     axes.axhline(target, color=GREY, linestyle="--", linewidth=1, label=f"reliability {target}")
     axes.set(xlabel="raters a person", ylabel="reliability of their mean", ylim=(-0.02, 1), xlim=(1, len(wide)))
-    axes.legend(loc="center right")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
@@ -38,9 +38,9 @@ def raters_figure(raters: pd.DataFrame, title: str) -> Figure:
     figure, (axes,) = panels(title, size=(6.5, 3.6))
     for outlying, group in raters.groupby("outlying"):
         colour, marker, label = (ORANGE, "X", "outlying") if outlying else (BLUE, "o", "others")
-        axes.scatter(group["bias"], group["correlation"], color=colour, marker=marker, label=label)
+        axes.scatter(group["bias"], group["correlation"], color=colour, marker=marker, label=label, alpha=0.6)
     axes.set(xlabel="bias, in points of the scale", ylabel="correlation with the other raters")
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 
