@@ -47,7 +47,18 @@ def test_unbalanced_icc_and_its_interval_match_a_slow_twin():
     rng = np.random.default_rng(3)
     draws = [slow_icc([groups[person] for person in rng.integers(30, size=30)]) for _ in range(50)]
     assert (row.icc, row.raters) == pytest.approx((slow_icc(groups), 3.5))
-    assert [row.icc_low, row.icc_high] == pytest.approx(np.quantile(draws, [0.025, 0.975]))
+    f, n0 = stats.f_oneway(*groups).statistic / stats.f.ppf([0.975, 0.025], 29, 75), (105 - 455 / 105) / 29
+    ends = [*np.quantile(draws, [0.025, 0.975]), *((f - 1) / (f + n0 - 1))]
+    assert [row.icc_low, row.icc_high] == pytest.approx([min(ends), max(ends)])
+
+
+@pytest.mark.parametrize("people", [5, 15])
+def test_intervals_hold_the_truth_in_small_studies(people):
+    agreed = agreement(long(panel(people, 5, 500)), resamples=300)
+    assert ((agreed.icc_low <= 0.5) & (agreed.icc_high >= 0.5)).mean() > 0.93
+    truth, noise = np.random.default_rng(0).normal(size=(2, people, 500))
+    scored = word_accuracy(pd.DataFrame(truth), pd.DataFrame(truth + noise), baseline=pd.Series(0, range(500)))
+    assert ((scored.low <= 0.5) & (scored.high >= 0.5)).mean() > 0.92
 
 
 def test_reliability_is_the_true_share_of_variance_when_raters_are_uneven():
@@ -56,6 +67,24 @@ def test_reliability_is_the_true_share_of_variance_when_raters_are_uneven():
     row = agreement(long(values), resamples=100).iloc[0]
     assert row.reliability == pytest.approx(1 / (1 + (1 + 1 / 9) / 2), abs=0.02)
     assert row.reliability_low < row.reliability < row.reliability_high
+
+
+def test_the_ceiling_is_icc_3k_for_one_panel_and_icc_1k_for_a_new_panel_each():
+    ratings = long(SHROUT_FLEISS)
+    assert agreement(ratings, resamples=0)["ceiling"][0] == pytest.approx(0.91, abs=0.005)
+    row = agreement(ratings.assign(rater=range(24))[1:], resamples=0).iloc[0]
+    assert row.ceiling == pytest.approx(row.reliability)
+
+
+@pytest.mark.parametrize("share", [1, 0.7, 0.3])
+def test_the_ceiling_is_what_a_perfect_model_reaches_when_raters_are_lenient(share):
+    rng = np.random.default_rng(0)
+    truth, leniency = rng.normal(size=(30_000, 1)), np.linspace(-3, 3, 10)
+    values = truth + leniency + rng.normal(size=(30_000, 10))
+    ratings = long(np.where(rng.random(values.shape) < share, values, np.nan))
+    means = ratings.groupby("identity")["rating"].mean()
+    reached = np.corrcoef(means, truth[means.index, 0])[0, 1] ** 2
+    assert agreement(ratings, resamples=0)["ceiling"][0] == pytest.approx(reached, abs=0.015)
 
 
 def test_raters_needed_is_where_the_curve_reaches_the_target():
@@ -145,7 +174,9 @@ def test_accuracy_interval_matches_a_slow_twin():
     rng = np.random.default_rng(0)
     picks = [rng.integers(30, size=30) for _ in range(50)]
     draws = [1 - ((predicted - observed)[pick] ** 2).sum() / ((0.5 - observed[pick]) ** 2).sum() for pick in picks]
-    assert [row.low, row.high] == pytest.approx(np.quantile(draws, [0.025, 0.975]))
+    error = np.log(1 - np.array(draws)).std(ddof=1) * np.sqrt(30 / 29)
+    ends = stats.t.interval(0.95, 29, np.log(1 - row.r2), error)
+    assert [row.high, row.low] == pytest.approx(1 - np.exp(ends))
 
 
 @pytest.mark.parametrize(
