@@ -143,7 +143,8 @@ class Chapter:
             record |= {"seconds": round(time.perf_counter() - self._started, 1)} | environment()
             run["notebooks"][self.notebook] = record
             records.write_run(folder, run)
-            write_report(folder, explorer=folder != self.folder)
+            under_runner = folder == self.folder and self.notebook not in records.COMMANDS  # which writes it last
+            write_report(folder, explorer=not under_runner)
         self.unsaved = False
 
     def _made(self, output: str) -> str:

@@ -27,7 +27,9 @@ def keep_executed(folder: Path, name: str, notebook: Any, changed: dict[str, Any
             cell.outputs = [
                 out for out in cell.outputs if out.output_type != "stream" and WIDGET not in out.get("data", {})
             ]
-    notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
+    notebook.metadata = {
+        key: value for key, value in notebook.metadata.items() if key in ("kernelspec", "language_info")
+    }
     (folder / "notebooks").mkdir(exist_ok=True)
     nbformat.write(notebook, folder / records.page_files(name)[1])
 

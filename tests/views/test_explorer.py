@@ -18,7 +18,7 @@ from bodylib.explorer.probe import ranked
 from bodylib.explorer.subsets import thinned
 from bodylib.files import shipped
 from bodylib.metrics import standardised
-from bodylib.study import report
+from bodylib.study import pages, report
 from bodylib.study.explore import explore
 
 FULL = shipped("reports") / "full"
@@ -145,16 +145,14 @@ def test_portraits_belong_to_their_entries_and_real_people_wait_for_a_click(tmp_
     vectors = np.array([[4, 3, 2, 1], [1, 2, 3, 4]])[person]
     monkeypatch.setattr(
         portraits,
-        "load_crops",
+        "crops_for",
         lambda *_: np.full((16, 8, 3), 255, np.uint8) * person.astype(np.uint8)[:, None, None, None],
     )
-    monkeypatch.setattr(portraits, "embeddings", lambda *_, layer: vectors)
     run = Chapter("03", "", tmp_path, {})
-    portraits.save_portraits(
-        run, trial, type("Core", (), {"labels": ["<s>tall", "lean", "wide", "short"]}), (16, 8), None
-    )
+    run.vectors = lambda *_, layer: vectors
+    portraits.save_portraits(run, trial, type("Core", (), {"labels": ["<s>tall", "lean", "wide", "short"]}))
     trial.scores(vectors).save(run.write("scores/model.npz"))
-    folder = run.files()["scores/model.npz"].parent
+    folder = run.write("scores/model.npz").parent
     explorer = explore(folder, resamples=20)
     assert "<img" not in explorer.gallery.value
     move(explorer, pictures=True)
@@ -181,20 +179,17 @@ def test_an_evaluation_gets_a_page_of_curves_and_opens_in_the_explorer(tmp_path,
 
     monkeypatch.setattr(report, "page_curves", None)  # the same scores are not measured twice
     report.write_report(folder)
-    monkeypatch.undo()
-    shutil.rmtree(folder / "scores")
+    shutil.rmtree(folder / "scores")  # a run may be shared without them
     report.write_report(folder)
-    assert not (folder / "explorer.html").exists() and b"explorer.html" not in (folder / "index.html").read_bytes()
+    assert (folder / "explorer.html").read_text(encoding="utf-8") == page
 
 
-def test_a_notebooks_page_holds_no_widgets(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 1, "notebooks": {"05": {"title": "05"}}}))
-    view = nbformat.v4.new_output("display_data", {report.WIDGET: {"model_id": "x"}, "text/plain": "Explorer()"})
+def test_a_kept_notebook_holds_no_widgets(tmp_path):
+    view = nbformat.v4.new_output("display_data", {pages.WIDGET: {"model_id": "x"}, "text/plain": "Explorer()"})
     state = {"widgets": {"application/vnd.jupyter.widget-state+json": {"state": {"x": {}}}}}
-    report.write_page(
-        tmp_path, "05", nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("e", outputs=[view])], metadata=state)
-    )
-    assert not re.search(r"<script|Explorer\(", (tmp_path / "05.html").read_text(encoding="utf-8"))
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("e", outputs=[view])], metadata=state)
+    pages.keep_executed(tmp_path, "05", notebook, {})
+    assert not re.search(r"widget|Explorer\(", (tmp_path / "notebooks/05.ipynb").read_text(encoding="utf-8"))
 
 
 def test_a_folder_without_scores_is_refused(tmp_path):
