@@ -36,7 +36,7 @@ def from_format_1(run: dict[str, Any], folder: Path, pages: list[str]) -> dict[s
                 table = read_table(folder / file, required=[])
                 stored = {"columns": list(table), "data": table.to_numpy().tolist()}
                 record.setdefault("tables", {})[_HEADLINE[str(file)]] = stored
-        if "fused" in models:
+        if "fused" in models and "fused" not in record["parameters"].get("files", []):
             read = [file.stem for file in map(PurePosixPath, record["read"]) if file.match("scores/*.npz")]
             models["fused"]["fuses"] = list(named.values())[:-1] if named else list(dict.fromkeys(read))
         record |= {"models": models, "tables": record.get("tables", {}), "given": list(record["parameters"])}
