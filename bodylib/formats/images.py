@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from bodylib.errors import InputError
 from bodylib.formats.matlab import INSIDE, read_array
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     import torch
 
 MAX_PIXELS = 80_000_000
+
+register_heif_opener()
 
 
 def open_image(path: str | Path) -> Image.Image:
@@ -92,10 +95,18 @@ def _to_rgb(image: Image.Image) -> Image.Image:
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Scale deep grey, where white is 65,535 or 1.0. Pillow's own conversion clips at 255 instead."""
+    """Scale deep grey, where white is 65,535 or 1.0. Pillow's own conversion clips at 255 instead.
+
+    Sensors of 10 to 14 bits and thermal cameras use a sliver of that range, or another one. Such a picture is
+    stretched over its own, less a thousandth of its pixels at each end, which may be stuck.
+    """
     values = np.asarray(image)
-    scaled = np.nan_to_num(values.astype(np.float32)) * (255 if image.mode == "F" else 1 / 257)
-    grey = scaled.round().clip(0, 255).astype(np.uint8)
+    black, white = 0.0, 1.0 if image.mode == "F" else 65535.0
+    finite = values[np.isfinite(values)]
+    low, high = np.quantile(finite, [0.001, 0.999]) if finite.size else (0, 0)
+    if low < high and (high - low < white / 4 or low < black or high > white):
+        black, white = low, high
+    grey = (np.nan_to_num((values - black) / (white - black)).clip(0, 1) * 255).round().astype(np.uint8)
     if "transparency" in image.info:
         grey[values == image.info["transparency"]] = 255
     return Image.fromarray(grey)

@@ -90,3 +90,15 @@ def test_picture_bytes_of_a_file_whose_name_looks_like_a_key(tmp_path):
     assert picture_bytes(str(path)) == path.read_bytes()
     with pytest.raises(InputError, match="b.png"):
         picture_bytes(str(tmp_path / "b.png"))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "kind", "suffix"),
+    [(0, 1023, np.uint16, "png"), (7800, 8100, np.uint16, "png"), (19.5, 36.6, np.float32, "tif")],
+    ids=["ten bits", "thermal counts", "temperatures"],
+)
+def test_a_sensors_narrow_range_is_stretched(tmp_path, low, high, kind, suffix):
+    values = np.linspace(low, high, 64 * 64).reshape(64, 64).astype(kind)
+    values[9, 9] = 65535  # a stuck pixel
+    Image.fromarray(values).save(tmp_path / f"a.{suffix}")
+    assert len(open_image(tmp_path / f"a.{suffix}").getcolors()) == 256
