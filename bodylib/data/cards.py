@@ -7,9 +7,14 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from bodylib.data.omissions import without
 from bodylib.errors import InputError, listing
+from bodylib.formats.tables import Layout
+from bodylib.metrics.spelling import check_spelling
 
 UNITS = ("person", "clip", "image")
+LAYOUT = ("columns", "missing", "keep")
+KEYS = {"dataset", "root", "synthetic", "protocols", "source", "terms", "layout", "counts", "options", "passed_over"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,15 +43,23 @@ class Protocol:
             if split not in ("train", "gallery", "probe") or not all(isinstance(v, list) for v in wanted.values()):
                 raise ValueError("rows maps train, gallery or probe to lists, such as {probe: {camera: [3]}}")
 
+    @property
+    def columns(self) -> set[str]:
+        """Those that its rules compare."""
+        return {*self.exclude, *self.require, *(column for wanted in self.rows.values() for column in wanted)}
+
     def select(self, manifest: pd.DataFrame) -> pd.DataFrame:
         """The rows of a split manifest that take part."""
-        named = {*self.exclude, *self.require, *(column for wanted in self.rows.values() for column in wanted)}
-        if absent := sorted(named - set(manifest)):
+        if absent := sorted(self.columns - set(manifest)):
             raise InputError(f"Protocol {self.name!r} uses columns that the manifest lacks: {listing(absent)}.")
+        unused = manifest["split"] == "unused"
+        manifest = without(manifest, unused, "Rows marked unused, which would share a label between gallery and probes")
         for split, wanted in self.rows.items():
             for column, values in wanted.items():
                 typed = pd.Series(values, dtype=object).astype(float if manifest[column].dtype == float else str)
-                manifest = manifest[(manifest["split"] != split) | manifest[column].isin(typed)]
+                check_spelling(column, {f"protocol {self.name}": typed, "the manifest": manifest[column]})
+                other = (manifest["split"] == split) & ~manifest[column].isin(typed)
+                manifest = without(manifest, other, f"Under {self.name}, {split} rows of another {column}")
         return manifest
 
 
@@ -61,10 +74,13 @@ def read_card(path: Path) -> dict[str, Any]:
         return {}
     try:
         card = yaml.safe_load(path.read_bytes()) or {}
-        known = {"dataset", "root", "synthetic", "protocols", "source", "terms", "layout", "counts", "options"}
+        known = {*KEYS, *LAYOUT}
         if unknown := sorted(card.keys() - known):
             raise ValueError(f"unknown keys {listing(unknown)}; a card has {listing(sorted(known))}")
         protocol_of(card)
+        Layout(**{key: card[key] for key in LAYOUT if key in card})
+        if not isinstance(card.get("passed_over", []), list):
+            raise ValueError("passed_over is a list of sentences")
     except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a valid card: {error}") from None
     return card

@@ -1,15 +1,18 @@
 """Checks on a split manifest, made before any training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import combinations
-from pathlib import Path
 
 import pandas as pd
 
 from bodylib.data.cards import Protocol
-from bodylib.data.crops import boxes, cut_out, digests, each_row
+from bodylib.data.contents import examined, nearest
+from bodylib.data.omissions import without
 from bodylib.errors import InputError, listing
-from bodylib.video.decoding import frames_of, is_video
+from bodylib.metrics.spelling import check_spelling
+
+Count = tuple[str, int | None, str]  # a check, what it found, and its outcome
+TEST = ["gallery", "probe"]
 
 
 def check_data(
@@ -20,89 +23,158 @@ def check_data(
     tested: bool = True,
     opened: bool = True,
 ) -> pd.DataFrame:
-    """Rows of check, found and outcome. Raises one error that lists every fault, if there is any.
+    """The second result of `rows_and_checks`."""
+    return rows_and_checks(manifest, protocol, rated, tested=tested, opened=opened)[1]
 
+
+def rows_and_checks(
+    manifest: pd.DataFrame,
+    protocol: Protocol,
+    rated: pd.DataFrame | None = None,
+    *,
+    others: Iterable[tuple[Protocol, pd.DataFrame]] = (),
+    tested: bool = True,
+    opened: bool = True,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The manifest less the copies that would flatter validation, and rows of check, found and outcome.
+
+    Raises one error that lists every fault, if there is any. `others` are further protocols, with their test rows.
     Data that is not to be `tested` may lack a gallery and probes. Files that are not `opened` go by their names.
-    A table that has a `digest` column, from `digests`, is not hashed again.
     """
-    rated = manifest[:0] if rated is None else rated
+    rated, others = manifest[:0] if rated is None else rated, list(others)
+    tables = [manifest, rated.assign(split="rated"), *(rows for _, rows in others)]
+    rows = pd.concat([table.assign(**{"#table": at}) for at, table in enumerate(tables)], ignore_index=True)
+    rows = rows[rows["split"] != "unused"]
+    if "clip" in rows:  # a person's clip is one recording, whichever manifests list its frames
+        rows["recording"] = rows["recording"].mask(
+            rows["clip"].notna(), rows["identity"] + "/" + rows["clip"].astype(str)
+        )
+    unopened = {"#problem": "", "#content": rows["id"], "#sketch": None, "#take": None}
+    rows = examined(rows) if opened else rows.assign(**unopened)
+    own = rows[rows["#table"] == 0]
+    seen = rows[~rows["split"].isin(TEST)]
     # Rendered people cannot be real ones, whatever they are called.
     same_world = manifest.attrs["card"]["synthetic"] == rated.attrs["card"]["synthetic"]
-    rows = _examined(manifest, rated) if opened else manifest.assign(digest=manifest["id"], problem="")
-    manifest, rated = rows.iloc[: len(manifest)], rows.iloc[len(manifest) :]
-    gallery, probes = manifest[manifest["split"] == "gallery"], manifest[manifest["split"] == "probe"]
-    test = pd.concat([gallery, probes])
-    train, seen = manifest.drop(test.index), rows.drop(test.index)
-    enrolled = train if protocol.enrolled and gallery.empty else gallery
-    unseen = test[~test["distractor"] & (not protocol.enrolled)].drop_duplicates("identity")
-    also_rated = unseen["name"][unseen["name"].str.casefold().isin(rated["name"].str.casefold())]
+    rated_names = rated["name"] if same_world else rated["name"][:0]
+
+    copies = _validation_copies(seen, protocol)
+    repeats = rows.duplicated(["#table", "id", "split"]) & (rows["split"] != "rated")
     faults = {
-        "Empty test splits": [
-            name for name, side in {"gallery": enrolled, "probe": probes}.items() if tested and side.empty
-        ],
-        "Missing or unreadable files": _where(rows[rows["problem"] != ""], "problem"),
-        "Rows that repeat an earlier row's picture": _where(manifest[manifest.duplicated(["id", "split"])]),
+        "Missing or unreadable files": _where(rows[rows["#problem"] != ""], "#problem"),
+        "Rows that repeat an earlier row's picture": _where(rows[repeats]),
+    }
+    tests = [(protocol, own), *((other, rows[rows["#table"] == at]) for at, (other, _) in enumerate(others, 2))]
+    for rules, test in tests:
+        for check, found in _leaks(test, seen, rules, rated_names, tested=tested).items():
+            faults[check] = faults.get(check, []) + found
+    _refuse(faults)
+    for rules, test in tests:
+        _check_mates(*_sides(test, rules), rules, rated_names, tested=tested)
+    validating = own[own["split"].isin(["validation gallery", "validation probe"])]
+    if len(copies) and not (validating.drop(copies)["split"] == "validation probe").any():
+        listed = listing(_where(own.loc[copies]), separator="; ")
+        raise InputError(f"Every validation probe copies a gallery or training picture. Remove the copies: {listed}.")
+
+    counts: list[Count] = [(check, 0, "passed") for check in faults]
+    if len(validating):
+        counts.append(("Validation pictures that are copies", len(copies), "left out" if len(copies) else "passed"))
+    if opened:
+        counts += _near_copies(own.drop(copies), seen.drop(copies), protocol)
+    labels = ["outfit", "day", "session"] if "day" in own else ["outfit", "session"]
+    counts += [_same_label(*_sides(own, protocol), column, protocol) for column in labels]
+    copied = pd.Series(pd.RangeIndex(len(manifest)).isin(copies), manifest.index)
+    kept = without(manifest, copied, "Validation pictures that are copies of gallery or training pictures")
+    return kept, pd.DataFrame(counts, columns=["check", "found", "outcome"]).astype({"found": "Int64"})
+
+
+def _sides(rows: pd.DataFrame, protocol: Protocol) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The probes, and the rows that enrol."""
+    gallery = rows[rows["split"] == "gallery"]
+    if protocol.enrolled and gallery.empty:
+        gallery = rows[rows["split"] == "train"]
+    return rows[rows["split"] == "probe"], gallery
+
+
+def _leaks(
+    rows: pd.DataFrame, seen: pd.DataFrame, protocol: Protocol, rated_names: pd.Series, *, tested: bool
+) -> dict[str, list[str]]:
+    """What each check finds in one protocol's test. `seen` are the training, validation and rated rows."""
+    probes, gallery = rows[rows["split"] == "probe"], rows[rows["split"] == "gallery"]
+    sides = dict(zip(["probe", "gallery"], _sides(rows, protocol), strict=True))
+    train = seen[seen["split"] != "rated"]
+    test = probes if protocol.enrolled else pd.concat([gallery, probes])  # an enrolled gallery may be trained on
+    unseen = _unseen(probes, gallery, protocol)
+    also_rated = unseen["name"][unseen["name"].str.casefold().isin(rated_names.str.casefold())]
+    faults = {
+        "Empty test splits": sorted(name for name, side in sides.items() if tested and side.empty),
         "Test people in the training set": sorted(set(unseen["identity"]) & set(train["identity"])),
-        "Test people in the rated set": sorted(set(also_rated)) if same_world else [],
-        "Test pictures in the training or rated set": _where(test[test["digest"].isin(seen["digest"].dropna())]),
+        "Test people in the rated set": sorted(set(also_rated)),
+        "Test pictures in the training or rated set": _where(_among(test, seen, "#content")),
         "Test recordings in the training set": sorted(set(test["recording"]) & set(train["recording"])),
-        "Probe pictures in the gallery": _where(_shared(probes, gallery, ["digest"], protocol)),
+        "Probe pictures in the gallery": _where(_shared(probes, gallery, ["#content"], protocol)),
         "Probe recordings in the gallery": sorted(set(_shared(probes, gallery, ["recording"], protocol)["recording"])),
     }
-    if opened and rows["#take"].notna().any():
-        trained_on = test[test["#take"].isin(seen["#take"].dropna())]
-        in_gallery = _shared(probes, gallery, ["#take"], protocol)
+    if rows["#take"].notna().any():
+        trained_on, in_gallery = _among(test, seen, "#take"), _shared(probes, gallery, ["#take"], protocol)
         faults["Test video that overlaps or adjoins its person's training or rated video"] = _where(trained_on)
         faults["Probe video that overlaps or adjoins its person's gallery video"] = _where(in_gallery)
-    if any(faults.values()):
-        lines = "\n  "
+    return faults
+
+
+def _unseen(probes: pd.DataFrame, gallery: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
+    """A row for each person who must be new to the model."""
+    test = pd.concat([gallery, probes])
+    return test[~test["distractor"] & (not protocol.enrolled)].drop_duplicates("identity")
+
+
+def _check_mates(
+    probes: pd.DataFrame, gallery: pd.DataFrame, protocol: Protocol, rated_names: pd.Series, *, tested: bool
+) -> None:
+    check_spelling("identity", {"the test": _unseen(probes, gallery, protocol)["name"], "the rated set": rated_names})
+    sought, known = (side.loc[~side["distractor"], "identity"] for side in (probes, gallery))
+    check_spelling("identity", {"the probes": sought, "the gallery": known})
+    if tested and not sought.isin(known).any():
         raise InputError(
-            "The data is not fit to train or test on.\n"
-            + "\n".join(
-                f"{check} ({len(found):,}):{lines}{listing(found, most=200, separator=lines)}"
-                for check, found in faults.items()
-                if found
-            )
+            f"No probe has a mate under protocol {protocol.name}: the probes show people like "
+            f"{probes['identity'].iloc[0]!r}, and the gallery like {gallery['identity'].iloc[0]!r}. "
+            "Give each person one name in both, and set same_people to yes if the two are in separate manifests."
         )
-    passed: list[tuple[str, int | None, str]] = [(check, len(found), "passed") for check, found in faults.items()]
-    passed.append(("Probes in their gallery's outfit", *_same_outfit(probes, enrolled, protocol)))
-    return pd.DataFrame(passed, columns=["check", "found", "outcome"]).astype({"found": "Int64"})
+
+
+def _validation_copies(seen: pd.DataFrame, protocol: Protocol) -> pd.Index:
+    """Validation is drawn from the training people, among whom copies are allowed. Its own must go."""
+    probes, gallery = (seen[seen["split"] == f"validation {side}"] for side in ("probe", "gallery"))
+    taught = seen.drop([*probes.index, *gallery.index])
+    validation = probes if protocol.enrolled else pd.concat([gallery, probes])
+    copies = seen.index[:0]
+    for column in ("#content", "#take"):
+        copies = copies.union(_among(validation, taught, column).index)
+        copies = copies.union(_shared(probes, gallery, [column], protocol).index)
+    return copies
+
+
+def _refuse(faults: dict[str, list[str]]) -> None:
+    lines, said = "\n  ", ["The data is not fit to train or test on."]
+    for check, found in faults.items():
+        if found := list(dict.fromkeys(found)):
+            said.append(f"{check} ({len(found):,}):{lines}{listing(found, most=200, separator=lines)}")
+    if any(faults.values()):
+        raise InputError("\n".join(said))
 
 
 def _where(rows: pd.DataFrame, what: str = "id") -> list[str]:
     return [f"{source}, row {line}: {text}" for source, line, text in rows[["source", "line", what]].to_numpy()]
 
 
-def _examined(*tables: pd.DataFrame) -> pd.DataFrame:
-    """All rows, with `digest`, `problem`, and a `#take` shared by one person's parts of a video that run together."""
-    rows = pd.concat([t if "digest" in t else t.assign(digest=digests(t)) for t in tables], ignore_index=True)
-    found = pd.DataFrame(each_row(_opened, rows, "Checking"), columns=["problem", "first", "last"])
-    video, file = found["first"] >= 0, rows["digest"].str[:32]
-    parts = found.assign(own=rows[video].groupby([file[video], "name"]).ngroup())[video].sort_values(["own", "first"])
-    reached = parts.groupby("own")["last"].cummax().groupby(parts["own"]).shift()
-    digest = rows["digest"].where(video, file).where(file != "")
-    rows["#take"] = (~(parts["first"] <= reached + 1)).cumsum()
-    return rows.assign(digest=digest, problem=found["problem"])
-
-
-def _opened(rows: pd.DataFrame) -> Iterator[tuple[str, int, int]]:
-    """What is wrong with each row's files, and a video's first and last frame; else -1."""
-    for row, box, video in zip(rows.itertuples(), boxes(rows), is_video(rows["path"]), strict=True):
-        problems = [f"{f} is missing." for f in (row.mask, row.boxes) if isinstance(f, str) and not Path(f).is_file()]
-        frames = [-1]
-        try:
-            if video:
-                frames = list(frames_of(row.path, start=row.start, stop=row.stop, unit=row.unit)[[0, -1]])
-            else:
-                cut_out(row.path, box)
-        except InputError as error:
-            problems.insert(0, str(error))
-        yield " ".join(problems), frames[0], frames[-1]
+def _among(rows: pd.DataFrame, others: pd.DataFrame, column: str) -> pd.DataFrame:
+    return rows[rows[column].isin(others[column].dropna())]
 
 
 def _shared(probes: pd.DataFrame, gallery: pd.DataFrame, columns: list[str], protocol: Protocol) -> pd.DataFrame:
     """The probe rows that agree in `columns` with a gallery row which the protocol does not ignore."""
-    probes = probes[probes[columns[0]].isin(gallery[columns[0]])]
+    probes = _among(probes, gallery, columns[0])
+    if probes.empty:
+        return probes
 
     def agreeing(*others: str) -> pd.Series:
         keys = list(dict.fromkeys([*columns, *others]))
@@ -114,13 +186,34 @@ def _shared(probes: pd.DataFrame, gallery: pd.DataFrame, columns: list[str], pro
     return probes[agreeing() - agreeing("identity") + own > 0]
 
 
-def _same_outfit(probes: pd.DataFrame, gallery: pd.DataFrame, protocol: Protocol) -> tuple[int | None, str]:
-    """Allowed, since most benchmarks do it, but such probes can be matched by their clothes."""
-    if "outfit" not in probes or probes["outfit"].isna().all():
-        return None, "outfits are not labelled, so clothes may explain the scores"
+def _near_copies(rows: pd.DataFrame, seen: pd.DataFrame, protocol: Protocol) -> list[Count]:
+    """Counted and not refused, as two frames of someone who stands still are as alike as a JPEG saved twice."""
+    counts: list[Count] = []
+    for prefix, name in {"validation ": "Validation probe", "": "Probe"}.items():
+        probes, gallery = (rows[rows["split"] == prefix + side] for side in ("probe", "gallery"))
+        if len(probes):
+            in_gallery = _shared(
+                probes.assign(**{"#content": nearest(probes, gallery)}), gallery, ["#content"], protocol
+            )
+            trained_on = nearest(probes, seen.drop([*probes.index, *gallery.index], errors="ignore")).dropna()
+            found = probes.loc[in_gallery.index.union(trained_on.index)]
+            outcome = (
+                f"of {len(probes):,}, so scores may be too high; see {listing(_where(found), most=3, separator='; ')}"
+            )
+            check = f"{name} pictures that nearly copy a gallery or training picture"
+            counts.append((check, len(found), outcome if len(found) else "passed"))
+    return counts
+
+
+def _same_label(probes: pd.DataFrame, gallery: pd.DataFrame, column: str, protocol: Protocol) -> Count:
+    """Allowed, since most benchmarks do it, but such probes can be matched by other things than their bodies."""
+    check = f"Probes in their gallery's {column}"
+    cue = "clothes" if column == "outfit" else "light and background"
+    if column not in probes or probes[column].isna().all():
+        return check, None, f"{column}s are not labelled, so {cue} may explain the scores"
     unit = "id" if protocol.probe == "image" else "recording"
-    found = _shared(probes, gallery, ["identity", "outfit"], protocol)[unit].nunique()
-    if found:
-        return found, f"of {probes[unit].nunique():,} probes; clothes may explain their scores"
-    unknown = pd.concat([probes, gallery[~gallery["distractor"]]])["outfit"].isna().sum()
-    return found, f"but {unknown:,} pictures have no outfit label" if unknown else "passed"
+    found = _shared(probes, gallery, ["identity", column], protocol)[unit].nunique()
+    said = [f"of {probes[unit].nunique():,} probes; {cue} may explain their scores"] if found else []
+    if unknown := pd.concat([probes, gallery[~gallery["distractor"]]])[column].isna().sum():
+        said.append(f"but {unknown:,} pictures have no {column} label")
+    return check, found, ", ".join(said) or "passed"

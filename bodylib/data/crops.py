@@ -1,9 +1,11 @@
 """Crops: each picture decoded once, cut to its box, padded to shape and stored as bytes."""
 
 import hashlib
+import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,9 +19,11 @@ from tqdm import tqdm
 from bodylib import workers
 from bodylib.errors import InputError
 from bodylib.formats.images import open_image, picture_bytes
+from bodylib.formats.matlab import INSIDE
 from bodylib.video.decoding import is_video
 
 PADDING = (124, 116, 104)  # ImageNet's mean colour, which the networks see as zero
+OPENED = ["path", "mask", "boxes", "start", "stop", "unit", "x", "y", "width", "height"]  # say what a row shows
 
 
 def boxes(rows: pd.DataFrame) -> np.ndarray:
@@ -30,7 +34,7 @@ def boxes(rows: pd.DataFrame) -> np.ndarray:
 
 def each_row(work: Callable[[pd.DataFrame], Iterator[Any]], rows: pd.DataFrame, label: str) -> list[Any]:
     """What `work` yields for each row. It runs in parallel, on chunks that hold all of a file's rows together."""
-    rows = rows.reindex(columns=["path", "mask", "boxes", "start", "stop", "unit", "x", "y", "width", "height"])
+    rows = rows.reindex(columns=OPENED)
     file, jobs = pd.factorize(rows["path"])[0], min(cpu_count(), 16)
     order = np.argsort(file, kind="stable")
     chunks = rows.iloc[order].groupby(file[order] // min(4000, file.max(initial=0) // (8 * jobs) + 1))
@@ -70,6 +74,17 @@ def _digests(rows: pd.DataFrame) -> Iterator[str]:
         else:
             whole.update(box.tobytes())
         yield whole.hexdigest()[:32] + (hashlib.sha256(rest).hexdigest()[:16] if rest else "")
+
+
+def stamp(paths: Iterable[str]) -> str:
+    """A hash of the files' sizes, times and places on the disk. While it stays the same, so do their `digests`."""
+    found = hashlib.sha256()
+    for path in sorted({inside[1] if (inside := INSIDE.fullmatch(path)) else path for path in paths}):
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116
+            found.update(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}".encode())
+        found.update(b"\n")
+    return found.hexdigest()[:32]
 
 
 def corners(box: np.ndarray, image: Image.Image) -> tuple[float, float, float, float] | None:

@@ -1,7 +1,7 @@
 """The manifest: one row a picture or video. In memory its paths are absolute and its card is `attrs["card"]`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -12,33 +12,50 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from bodylib.data.cards import card_path, protocol_of, read_card
+from bodylib.data.cards import LAYOUT, card_path, protocol_of, protocols_of, read_card
+from bodylib.data.columns import BOX as BOX
+from bodylib.data.columns import refuse, typed_columns
 from bodylib.data.conditions import conditions
+from bodylib.data.omissions import passed_over
 from bodylib.errors import InputError, listing
 from bodylib.files import relative, replacing
-from bodylib.formats.tables import MAX_BYTES, flags, numbers, read_table, write_table
+from bodylib.formats.tables import MAX_BYTES, Layout, read_table, typed, write_table
 from bodylib.metrics.columns import text
+from bodylib.metrics.spelling import _bare, check_spelling
 from bodylib.video.decoding import is_video
 
-BOX = ["x", "y", "width", "height"]
 FILES = ["path", "mask", "boxes"]
-ADDED = ["source", "line", "id", "recording", "name", "digest"]  # by the study; a manifest's own become own_...
+ADDED = ["source", "line", "id", "recording", "name", "digest"]  # by joining; a manifest's own become own_...
+LABELS = ["outfit", "garment", "day", "session", "camera"]  # compared between rows, as a protocol's columns are
 MAX_ROWS = 10_000_000
-_STRAY = r"(?i)(?:^|[/\\])(?:thumbs\.db|desktop\.ini|\.ds_store|\._[^/\\]*)$"
 
 
-def read_manifest(path: str | Path, *, root: str | Path | None = None) -> pd.DataFrame:
-    """Read a manifest and its card. Paths start at `root`, else the card's root, else the manifest's folder."""
-    return _read(Path(path), root).reset_index(drop=True)
+def read_manifest(
+    path: str | Path,
+    *,
+    root: str | Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    missing: Sequence[object] | None = None,
+    keep: Mapping[str, object] | None = None,
+) -> pd.DataFrame:
+    """Read a manifest and its card. Paths start at `root`, else the card's root, else the manifest's folder.
+
+    `columns`, `missing` and `keep` are those of `Layout`. Each takes the place of the card's key of its name.
+    """
+    layout = {"columns": columns, "missing": missing, "keep": keep}
+    given = {key: value for key, value in layout.items() if value is not None}
+    return _read(Path(path), root, **given).reset_index(drop=True)
 
 
-def _read(path: Path, root: str | Path | None = None) -> pd.DataFrame:
+def _read(path: Path, root: str | Path | None = None, **layout: Any) -> pd.DataFrame:
     """The manifest, indexed by line number."""
     with suppress(OSError), path.open("rb") as file:  # read_table words the errors, and refuses too many bytes
         if path.stat().st_size <= MAX_BYTES and next(islice(file, MAX_ROWS + 1, None), None):
             raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows for a manifest.")
-    table = read_table(path, required=["path", "identity"])
     card = {"dataset": path.stem} | read_card(card_path(path))
+    # These keys describe the file. They would be wrong for the table, which is in our terms.
+    layout = {key: card.pop(key) for key in LAYOUT if key in card} | layout
+    table = read_table(path, required=["path", "identity"], layout=Layout(**layout))
     return _checked(table, card, path, str(Path(root).resolve() if root else card.get("root", "")))
 
 
@@ -48,61 +65,21 @@ def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
     if missing := [column for column in ("path", "identity") if column not in frame]:
         raise InputError(f"The manifest has no column named {listing(missing)}.")
     table = pd.DataFrame({column: text(frame[column]) for column in frame}, dtype=str)
+    table.attrs["passed over"] = passed_over(frame)
     return _checked(table, card, Path(Path(str(card["dataset"])).name), "")
 
 
 def _checked(table: pd.DataFrame, card: dict[str, Any], path: Path, root: str) -> pd.DataFrame:
-    table, home = table[~table["path"].str.contains(_STRAY)], root.replace("\\", "/")
+    table, home = typed_columns(table, path), root.replace("\\", "/")
     start = str((path.parent / home).resolve())
-
-    def refuse(bad: pd.Series, problem: str) -> None:
-        if bad.any():
-            raise InputError(f"{path}, row {listing(bad.index[bad])}: {problem}.")
-
-    if table.empty:
-        raise InputError(f"{path} lists no pictures or videos.")
-    for column in ("path", "identity"):
-        refuse(table[column] == "", f"{column} is empty")
-    names = table["identity"].drop_duplicates()
-    alike = names.str.casefold().str.replace(r"\s", "", regex=True).duplicated(keep=False)
-    advice = "Spell each person's name one way, and give different people different names"
-    refuse(alike, f"{listing(list(map(repr, names[alike])))} differ only in letter case or spacing. {advice}")
-    for column, allowed in {"split": ["train", "gallery", "probe"], "platform": ["ground", "uav", ""]}.items():
-        if column in table:
-            table[column] = table[column].str.lower()
-            refuse(~table[column].isin(allowed), f"{column} must be one of {listing([a for a in allowed if a])}")
-    for column in table.columns.intersection(["frame", "start", "stop", "distance_m", *BOX]):
-        table[column] = numbers(table, column, path)
-    if "distance_m" in table:
-        refuse(table["distance_m"] < 0, "distance_m is negative")
-    if {"x", "y"} <= set(table):  # alone, width and height are more likely the picture's than a box's
-        box = table.reindex(columns=BOX)
-        refuse(box.isna().any(axis=1) & box[["x", "y"]].notna().any(axis=1), "a box needs x, y, width and height")
-        refuse((box[["width", "height"]] < 1).any(axis=1), "a box is at least one pixel wide and high")
-    table["distractor"] = flags(table, "distractor", path) if "distractor" in table else False
-    if "failed" in table:
-        table["failed"] = flags(table, "failed", path)
-    video = is_video(table["path"])
-    if "frame" in table:
-        refuse(video & table["frame"].notna(), "frame is for pictures. Give the part of a video as start and stop")
-    if {"start", "stop"} & set(table):
-        if "unit" in table:
-            table["unit"] = table["unit"].mask(video, table["unit"].str.lower())
-            refuse(video & ~table["unit"].isin(["frames", "seconds", ""]), "unit must be frames, seconds or empty")
-        part = table.reindex(columns=["start", "stop"]).where(video, axis=0)
-        fraction = (part % 1 > 0).any(axis=1) & (table.get("unit") != "seconds")
-        refuse(fraction, "start and stop are whole frame numbers. If they are times, write seconds in a unit column")
-        refuse((part < 0).any(axis=1), "start or stop is negative. Count from 0, and leave stop empty for the end")
-        refuse(part["stop"] <= part["start"].fillna(0), "stop must be after start, or empty. It is not a length")
-    table = table.replace("", np.nan)
     for column in table.columns.intersection(FILES):
         written = table[column].str.replace("\\", "/")
         drive = (written.str.match("[A-Za-z]:/") | (home[1:3] == ":/")) & (os.name != "nt")
         advice = "Write paths relative to the dataset's folder, and give that folder here as the card's root"
-        refuse(drive, f"{column} or the card's root is on a Windows drive, and this is not Windows. {advice}")
+        refuse(path, drive, f"{column} or the card's root is on a Windows drive, and this is not Windows. {advice}")
         table[column] = written.map(lambda name: _on_disk(start, name), na_action="ignore")
     table = _with_conditions(table)
-    table.attrs["card"] = card
+    table.attrs = {"card": card, "passed over": [*card.get("passed_over", []), *passed_over(table)]}
     return table
 
 
@@ -137,12 +114,14 @@ def write_manifest(manifest: pd.DataFrame, path: str | Path, *, seen_from: Path 
         scratch.write_text(yaml.safe_dump(card, sort_keys=False, allow_unicode=True), encoding="utf-8")
 
 
-def join_manifests(paths: Sequence[str | Path | pd.DataFrame], *, protocol: str = "") -> pd.DataFrame:
-    """One or more manifests as the study's table, with five more columns.
+def join_manifests(
+    paths: Sequence[str | Path | pd.DataFrame], *, protocol: str = "", same_people: bool | str | None = None
+) -> pd.DataFrame:
+    """One or more manifests as one table, with five more columns.
 
     `source` and `line` say where a row was read, and `id` names the picture or part without its absolute path.
-    `recording` is shared by the frames of a clip, and equals `id` only for a still. `name` is the identity as
-    written: where two sources use one name, `identity` becomes `source/name`, so that they stay two people.
+    `recording` is shared by the frames of a clip, and equals `id` only for a still. `name` is the identity as written.
+    A name that two sources use is refused, unless `same_people` says yes or no. With no, `identity` is `source/name`.
     """
     tables = [_from_frame(each) if isinstance(each, pd.DataFrame) else _read(Path(each)) for each in paths]
     cards = [table.attrs.pop("card") for table in tables]
@@ -153,21 +132,53 @@ def join_manifests(paths: Sequence[str | Path | pd.DataFrame], *, protocol: str 
         raise InputError(f"The cards of {listing(sources)} give different protocols. Give them the same one.")
     prefixes = [f"{source}/" if len(sources) > 1 else "" for source in sources]
     joined = pd.concat([_named(*each) for each in zip(tables, sources, prefixes, strict=True)], ignore_index=True)
-    shared = joined.groupby("name")["source"].transform("nunique") > 1
-    joined["identity"] = joined["name"].mask(shared, joined["source"] + "/" + joined["name"])
+    joined["identity"] = _identities(joined, typed("same_people", None if same_people == "" else same_people, False))
     if "failed" in joined:
         joined["failed"] = joined["failed"].eq(True)
+
+    common = [rules for rules in protocols_of(cards[0]) if all(rules in protocols_of(card) for card in cards)]
+    for column in joined.columns.intersection([*LABELS, *(column for rules in common for column in rules.columns)]):
+        _check_one_spelling(joined, column)
+    names, said = [rules.name for rules in common], passed_over(*tables)
+    if unshared := sorted({rules.name for card in cards for rules in protocols_of(card)} - set(names)):
+        said.append(f"Protocols that the cards do not share: {listing(unshared)}.")
     joined = _with_conditions(joined)
-    joined.attrs["card"] = {
+    card = {
         "dataset": "+".join(dict.fromkeys(str(card["dataset"]) for card in cards)),
         "synthetic": all(card.get("synthetic") is True for card in cards),
-        "protocols": cards[0].get("protocols", {}),
+        "protocols": {name: rules for name, rules in cards[0].get("protocols", {}).items() if name in names},
     }
+    joined.attrs = {"card": card, "passed over": said}
     return joined
 
 
+def _check_one_spelling(joined: pd.DataFrame, column: str) -> None:
+    """Each value is a place of its own, as two spellings in one split mislead as much as in two."""
+    firsts = joined.drop_duplicates(column)[["source", "line", column]]
+    firsts = firsts[pd.Index(map(_bare, text(firsts[column]))).duplicated(keep=False)]  # a Series for each is slow
+    check_spelling(column, {f"{source}, row {line}": pd.Series([value]) for source, line, value in firsts.to_numpy()})
+
+
+def _identities(joined: pd.DataFrame, same_people: object) -> pd.Series:
+    shared = joined.groupby("name")["source"].transform("nunique") > 1
+    if same_people is False:
+        return joined["name"].mask(shared, joined["source"] + "/" + joined["name"])
+    question = "Set same_people (same_rated_people, for rated data) to"
+    try:
+        check_spelling("identity", {str(source): names for source, names in joined.groupby("source")["name"]})
+    except InputError as error:
+        raise InputError(f"{error} {question} no if the manifests hold different people.") from None
+    if same_people is None and shared.any():
+        sources, names = (listing(joined.loc[shared, column].unique()) for column in ("source", "name"))
+        raise InputError(
+            f"The manifests {sources} share the names {names}. {question} yes if a name is one person in all of them, "
+            "or to no if they are different people."
+        )
+    return joined["name"]
+
+
 def unjoined(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of the study's table as a plain manifest again, whose root is the folder that holds all their files."""
+    """Rows of a joined table as a plain manifest again, whose root is the folder that holds all their files."""
     files = rows.filter(FILES).stack().dropna()
     plain = rows.drop(columns=ADDED, errors="ignore").rename(columns={f"own_{column}": column for column in ADDED})
     plain.attrs["card"] = rows.attrs["card"] | {"root": os.path.commonpath({str(Path(file).parent) for file in files})}

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Collection, Iterable
 
-import numpy as np
 import pandas as pd
 
 from bodylib.data.cards import Protocol
+from bodylib.data.omissions import without
 from bodylib.errors import InputError
 from bodylib.video.decoding import is_video
 
@@ -21,7 +21,10 @@ def shuffled(names: Iterable[str], *seed: object) -> list[str]:
 def assign_splits(
     manifest: pd.DataFrame, protocol: Protocol, *, test_share: float, seed: int, rated: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Give a `split` to the rows that have none: whole people go to training or to the test, never the `rated`."""
+    """Give a `split` to the rows that have none: whole people go to training or to the test, never the `rated`.
+
+    A row that could only share an outfit, day or session with the other side is "unused": `Protocol.select` drops it.
+    """
     if not 0 <= test_share <= 1:
         raise InputError(f"test_share must be from 0 to 1, not {test_share}.")
     split = manifest["split"].astype(object) if "split" in manifest else pd.Series(None, manifest.index, object)
@@ -32,7 +35,7 @@ def assign_splits(
         chosen = shuffled(free.loc[~free["name"].isin(rated), "identity"], seed, "test")[:count]
         test = free[free["identity"].isin(chosen)]
         split[free.index] = "train"
-        split[test.index] = np.where(_in_gallery(test, protocol, seed), "gallery", "probe")
+        split[test.index] = _sides(test, protocol, seed)
     return manifest.assign(split=split)
 
 
@@ -49,7 +52,7 @@ def hold_out(
     """
     if not 0 <= share < 1:
         raise InputError(f"The held-out share must be from 0 to under 1, not {share}.")
-    manifest = manifest[~((manifest["split"] == "train") & manifest["distractor"])].copy()
+    manifest = without(manifest, (manifest["split"] == "train") & manifest["distractor"], "Training distractors").copy()
     train = _whole_videos(manifest[manifest["split"] == "train"])
     total = train["identity"].nunique()
     tested = manifest.loc[manifest["split"] != "train", "identity"]
@@ -63,8 +66,9 @@ def hold_out(
             f"nor tested. The training split has {total} people, and {len(chosen)} can validate."
         )
     validation = train[train["identity"].isin(chosen) & spared]
-    sides = np.where(_in_gallery(validation, protocol, seed), "validation gallery", "validation probe")
-    manifest.loc[validation.index, "split"] = sides
+    manifest.loc[validation.index, "split"] = "validation " + _sides(validation, protocol, seed)
+    unused = manifest["split"] == "validation unused"
+    manifest = without(manifest, unused, "Validation rows that would share a label between gallery and probes")
 
     rest = train.drop(validation.index)
     kept_back = []
@@ -81,7 +85,7 @@ def hold_out(
 
     still, probing = manifest["recording"] == manifest["id"], manifest["split"] == "validation probe"
     if not still[manifest["split"] == "probe"].any() and not still[probing].all():
-        manifest = manifest[~(still & probing)]
+        manifest = without(manifest, still & probing, "Validation probes that are stills, as the test's are all clips")
     return manifest.assign(split=pd.Categorical(manifest["split"], SPLITS))
 
 
@@ -94,21 +98,46 @@ def _whole_videos(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(recording=rows["recording"].map(joined).fillna(rows["recording"]))
 
 
-def _in_gallery(rows: pd.DataFrame, protocol: Protocol, seed: int) -> np.ndarray:
-    """Which rows enrol their person: one outfit or session where they have several, else half their recordings."""
+def _sides(rows: pd.DataFrame, protocol: Protocol, seed: int) -> pd.Series:
+    """Each row's side: gallery, probe or unused.
+
+    A person enrols with one outfit, day or session where they have several, and else with half their recordings.
+    """
     # A template that mixed cameras could not honour a camera rule.
-    apart = ["outfit", *(protocol.exclude if protocol.gallery == "person" else []), "session"]
-    apart = [column for column in apart if column in rows and column not in protocol.require]
-    enrolled: list[str] = []
+    apart = ["outfit", *(protocol.exclude if protocol.gallery == "person" else []), "day", "session", "subfolder"]
+    apart = [column for column in dict.fromkeys(apart) if column in rows and column not in protocol.require]
+    sides: dict[str, str] = {}
     for person, own in rows.groupby("identity"):
-        column = next((column for column in apart if own[column].nunique() > 1), None)
-        if column:
-            values = own[column].dropna().astype(str)
-            enrolled += list(own.loc[values.index[values == shuffled(values, seed, person)[0]], "recording"])
+        varied = [column for column in apart if own[column].nunique() > 1]
+        if varied:
+            values = own[varied[0]].dropna().astype(str)
+            enrolled = list(own.loc[values.index[values == shuffled(values, seed, person)[0]], "recording"])
         else:
             order = shuffled(own["recording"], seed, "gallery")
-            enrolled += order[: (len(order) + 1) // 2]
-    return rows["recording"].isin(enrolled).to_numpy()
+            enrolled = order[: (len(order) + 1) // 2]
+        enrols = own["recording"].isin(enrolled)
+        gallery, probes = own[enrols], own[~enrols]
+        for column in varied[1:]:
+            gallery, probes = _parted(gallery, probes, column, seed, person)
+        sides |= dict.fromkeys(gallery["recording"], "gallery") | dict.fromkeys(probes["recording"], "probe")
+    return rows["recording"].map(sides).fillna("unused").astype(str)
+
+
+def _parted(gallery: pd.DataFrame, probes: pd.DataFrame, column: str, *seed: object) -> tuple[pd.DataFrame, ...]:
+    """The two sides, less recordings until they share no value of `column`; or as they are, if one would be empty."""
+
+    def lacking(side: pd.DataFrame, values: list[str]) -> pd.DataFrame:
+        return side[~side["recording"].isin(side.loc[side[column].astype(str).isin(values), "recording"])]
+
+    shared = shuffled(set(gallery[column].dropna().astype(str)) & set(probes[column].astype(str)), *seed, column)
+    if not shared:
+        return gallery, probes
+    # The gallery keeps all the shared values if the probes have others, and else half of them.
+    for kept in (len(shared), len(shared) // 2):
+        sides = lacking(gallery, shared[kept:]), lacking(probes, shared[:kept])
+        if all(map(len, sides)):
+            return sides
+    return gallery, probes
 
 
 def split_people(people: Iterable[str], shares: dict[str, float], *, seed: int) -> pd.Series:

@@ -11,7 +11,10 @@ import pandas as pd
 from bodylib.data.cards import Protocol
 from bodylib.data.frames import every_nth_frame, spread_frames
 from bodylib.data.splits import assign_splits
+from bodylib.errors import InputError
 from bodylib.metrics import Scores, check_rules, templates
+from bodylib.metrics.columns import text
+from bodylib.metrics.pairs import find_pairs
 
 
 @dataclass(frozen=True)
@@ -70,10 +73,23 @@ class Trial:
         gallery_vectors, gallery = templates(vectors[~probe], self.rows[~probe], unit=self.protocol.gallery)
         return probe_vectors, gallery_vectors, probes, gallery
 
-    def check(self) -> None:
-        """Raise if the protocol leaves no probe a mate. It takes no model, so it can come before training."""
+    def check(self) -> dict[str, int]:
+        """How many of a person's own pairs there are ("all"), how many each rule removes, and how many are "kept".
+
+        Raises if the protocol leaves no probe a mate. It takes no model, so it can come before training.
+        """
         *_, probes, gallery = self._templates(np.empty((len(self.rows), 0), np.float32))
-        check_rules(probes, gallery, exclude=self.protocol.exclude, require=self.protocol.require)
+        exclude, require = self.protocol.exclude, self.protocol.require
+        check_rules(probes, gallery, exclude=exclude, require=require)
+        pairs = find_pairs(probes, gallery, exclude, require)
+        if not pairs.kept.any():
+            raise InputError(f"No probe has a mate in the gallery under protocol {self.protocol.name}.")
+        counts = {"all": len(pairs.kept)}
+        for column in [*exclude, *require]:
+            ours, theirs = text(probes[column])[pairs.probe], text(gallery[column])[pairs.entry]
+            rule, broken = ("the same", ours == theirs) if column in exclude else ("another", ours != theirs)
+            counts[f"{rule} {column}"] = int((broken & (ours != "") & (theirs != "")).sum())
+        return counts | {"kept": int(pairs.kept.sum())}
 
     def scores(self, vectors: np.ndarray, match: Callable[..., Scores] = Scores.from_embeddings) -> Scores:
         """Cosines, or another `match`, between the templates that `vectors` (rows, units) make."""

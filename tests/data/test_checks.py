@@ -119,7 +119,7 @@ def test_missing_sidecars_are_listed_with_the_bad_pictures(check, tmp_path):
 def test_digests_are_reused_and_the_pictures_still_opened(write_people, tmp_path, monkeypatch):
     tables = [join_manifests([path]) for path in (write_people(SOUND), write_people({"identity": ["r"]}, "rated"))]
     manifest, rated = (table.assign(digest=digests(table)) for table in tables)
-    monkeypatch.delattr("bodylib.data.checks.digests")
+    monkeypatch.delattr("bodylib.data.contents.digests")
     assert check_data(manifest, DEFAULT, rated)["found"].sum() == 0
     (tmp_path / "people/1.png").write_bytes(b"")
     with pytest.raises(InputError, match="1.png is empty"):

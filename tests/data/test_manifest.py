@@ -82,7 +82,7 @@ def test_a_protocol_chooses_rows():
 def test_joined_manifests_keep_their_people_and_clips_apart(tmp_path):
     a = write(tmp_path, "path,identity,clip,id\na/1.jpg,1,c,mine\na/2.jpg,1,c,\na/3.jpg,2,c,\n", "a.csv")
     b = write(tmp_path, "path,identity,clip\nb/1.jpg,1,c\n", "b.csv")
-    joined = join_manifests([a, b])
+    joined = join_manifests([a, b], same_people=False)
     assert list(joined["source"]) == ["a", "a", "a", "b"]
     assert list(joined["identity"]) == ["a/1", "a/1", "2", "b/1"]
     assert list(joined["id"]) == ["a/1.jpg", "a/2.jpg", "a/3.jpg", "b/1.jpg"]

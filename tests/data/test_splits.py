@@ -97,3 +97,26 @@ def test_a_persons_parts_of_one_video_stay_on_one_side():
     rows = people().drop(columns="outfit")
     rows = rows.assign(path=rows["recording"] + ".mp4", recording=rows["id"] + "#part")
     assert (split(rows).groupby("path")["split"].nunique() == 1).all()
+
+
+def crossed(*columns):
+    rows = pd.DataFrame(product(map(str, range(24)), "ab", "xyz", "01"), columns=["identity", *columns, "take"])
+    names = rows.sum(axis=1)
+    return rows.assign(name=rows["identity"], recording=names, id=names, distractor=False)
+
+
+@pytest.mark.parametrize("columns", [("outfit", "session"), ("session", "outfit"), ("day", "outfit")])
+def test_crossed_labels_are_all_kept_apart_and_the_rows_that_this_costs_are_counted(columns):
+    drawn = assign_splits(crossed(*columns), Protocol(), test_share=1 / 3, seed=0)
+    rows = hold_out(Protocol().select(drawn), Protocol(), people=4, share=0.2, seed=0)
+    for gallery, probe in [("validation gallery", "validation probe"), ("gallery", "probe")]:
+        assert among(rows, [gallery], "identity") == among(rows, [probe], "identity")
+        for column in columns:
+            assert not among(rows, [gallery], "identity", column) & among(rows, [probe], "identity", column)
+    counts = [int(sentence.split(": ")[1][:-1]) for sentence in rows.attrs["passed over"]]
+    assert len(counts) == 2 and sum(counts) == len(drawn) - len(rows)
+
+
+def test_labels_that_do_not_cross_cost_no_rows():
+    rows = crossed("outfit", "camera")
+    assert len(split(rows.assign(session=rows["outfit"] + rows["camera"], day="monday")).dropna()) == len(rows)
