@@ -9,12 +9,14 @@ from typing import Any
 import pandas as pd
 
 from bodylib.data.cards import read_card
+from bodylib.data.omissions import passed_over
 from bodylib.errors import InputError, listing
 from bodylib.files import shipped
 from bodylib.formats.datasets.briar_media import briar
 from bodylib.formats.datasets.clothes import ccvid, ltcc, mevid, prcc, vc_clothes
+from bodylib.formats.datasets.folders import folders
 from bodylib.formats.datasets.mat_files import cuhk03, raid
-from bodylib.formats.datasets.people import folders, market1501, rgbd_id, somaset
+from bodylib.formats.datasets.people import market1501, rgbd_id, somaset
 from bodylib.formats.datasets.tree import LayoutError
 from bodylib.formats.tables import typed
 
@@ -43,11 +45,16 @@ def scan(kind: str, root: str | Path, **options: Any) -> pd.DataFrame:
         card = read_card(shipped("data_manifests") / f"{manifest.attrs['variant']}.yml")
     unit, entries = ("tracklets", manifest.drop_duplicates("clip")) if "clip" in manifest else ("pictures", manifest)
     counts = Counter(entries.get("split", ()), all=len(entries), people=entries["identity"].nunique())
+    differences = []
     for part, expected in card.get("counts", {}).items():
         if (found := manifest.attrs.get("counts", {}).get(part, counts[part])) != expected:
             where, what = "The folder" if part in ("all", "people") else part, part if part == "people" else unit
-            said = f"{where} has {found:,} {what}"
-            warnings.warn(f"{said}, and the whole of {card['dataset']} has {expected:,}.", stacklevel=2)
+            differences.append(f"{where} has {found:,} {what}, and the whole of {card['dataset']} has {expected:,}.")
+    # What a reader always leaves out of the whole release is no cause for a warning. The card keeps the count.
+    if omitted := passed_over(manifest):
+        card["passed_over"] = omitted
+    for said in [*differences, *(f"Passed over. {each}" for each in omitted)] if differences else []:
+        warnings.warn(said, stacklevel=2)
     card = {"dataset": root.name} | card | {"root": str(root)} | ({"options": options} if options else {})
     manifest.attrs = {"card": card}
     return manifest.assign(distractor=manifest.get("distractor", False))

@@ -1,6 +1,9 @@
 """BRIAR: whole-body videos and stills, labelled by their folders and split by outfit or by sigsets."""
 
 import re
+import warnings
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -8,11 +11,11 @@ import pandas as pd
 from bodylib.data.conditions import CLOSE, conditions
 from bodylib.data.splits import shuffled
 from bodylib.errors import InputError, listing
-from bodylib.formats.datasets.tree import PICTURES, LayoutError, files, left_out
+from bodylib.formats.datasets.tree import PICTURES, LayoutError, files, left_out, other_files
 from bodylib.formats.xml import read_xml
-from bodylib.video.decoding import VIDEOS, is_video
+from bodylib.video.decoding import VIDEOS, frames_of, is_video
 
-COLUMNS = ["path", "identity", "split", "release", "outfit", "distance_m", "platform", "condition", "distractor"]
+COLUMNS = ["path", "identity", "split", "release", "outfit", "distance_m", "platform", "condition", "role"]
 RELEASE = r".*/(B[RT]S\d+(?:\.\d+)?)"
 UNENROLLED = 0.2
 
@@ -31,7 +34,7 @@ def briar(
         raise InputError("Give both gallery_sigset and probe_sigset, or neither.")
     if gallery_outfit not in ("set1", "set2"):
         raise InputError(f"gallery_outfit is set1 or set2, not {gallery_outfit!r}.")
-    media = _media(root)
+    media, faces = _media(root)
     if wanted := set(re.findall(r"[^,\s]+", releases.upper())):
         if unknown := sorted(wanted - (held := {*media["release"], *media["collection"].dropna()})):
             raise InputError(f"{root} has no release {listing(unknown)}. It has: {listing(sorted(held), most=50)}.")
@@ -45,6 +48,11 @@ def briar(
         gallery, probes = _drawn(media[~training], gallery_outfit, seed)
     table = pd.concat({"train": media[training], "gallery": gallery, "probe": probes}, names=["split"]).reset_index()
     table["condition"] = pd.Series(conditions(table), dtype=str)
+    # Not the manifest's `distractor`, whose recordings stay apart: each of these is a known person, with one template.
+    table["role"] = table["distractor"].map({True: "distractor", False: "subject"})
+    unused = (~media["key"].isin(table["key"])).sum()
+    passed = {"Face media": faces, "Media in neither the gallery nor the probes": unused}
+    table.attrs["passed over"] = [f"{what}: {count:,}." for what, count in passed.items() if count]
     return table[COLUMNS].join(table.reindex(columns=["boxes", "start", "stop", "unit"]).dropna(axis=1, how="all"))
 
 
@@ -54,11 +62,16 @@ def _cut(path: str) -> tuple[str, str]:
     return (found[1], found[2]) if found else ("", "")
 
 
-def _media(root: Path) -> pd.DataFrame:
-    found = [path for path, _, _ in files(root, {*PICTURES, *VIDEOS, ".xml"})]
+def _media(root: Path) -> tuple[pd.DataFrame, int]:
+    """The whole-body media, and the number of the faces'."""
+    passed: Counter[str] = Counter()
+    found = [path for path, _, _ in files(root, {*PICTURES, *VIDEOS, ".xml"}, passed)]
+    other_files(root, passed)
     sidecars = {path.lower(): path for path in found if path[-4:].lower() == ".xml"}
     table = pd.DataFrame([(path, *_cut(path)) for path in found], columns=["path", "above", "key"], dtype=str)
-    table = table[~table["path"].isin(sidecars.values()) & ~table["key"].str.contains("/FACE/")]
+    table = table[~table["path"].isin(sidecars.values())]
+    faces = table["key"].str.contains("/FACE/")
+    table = table[~faces]
     above, key, stems = table["above"].str, table["key"].str, table["path"].str.lower().str.rsplit(".", n=1).str[0]
     uav = key.contains("UAV.*/")
     table = table.assign(
@@ -75,7 +88,7 @@ def _media(root: Path) -> pd.DataFrame:
     if not (labelled := table["release"].notna() & table["outfit"].notna()).any():
         raise LayoutError(f"{root} has no whole-body media in a person's folder of a BRS or BTS release.")
     left_out("as their paths name no release, person or outfit", list(table.loc[~labelled, "path"]))
-    return table[labelled]
+    return table[labelled], faces.sum()
 
 
 def _drawn(media: pd.DataFrame, outfit: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -116,7 +129,27 @@ def _listed(file: str, media: pd.DataFrame, *, chosen: bool) -> pd.DataFrame:
         raise InputError(f"{file} is not a sigset, or lists no whole-body media of one person in these releases.")
     left_out(f"as {Path(file).name} lists them for faces or for several people", unfit)
     members = pd.DataFrame(rows, columns=["key", "identity", "start", "stop", "unit"]).drop_duplicates()
-    return members.merge(media.drop(columns="identity"), on="key").assign(distractor=False)
+    return _clamped(members.merge(media.drop(columns="identity"), on="key"), file).assign(distractor=False)
+
+
+def _clamped(members: pd.DataFrame, file: str) -> pd.DataFrame:
+    """As in ORNL's reader, a span that is empty or lies past the end becomes the last frame before its stop."""
+    members, clamped = members.astype({"unit": object}), []
+    for row in members[members["unit"].notna() & is_video(members["path"])].sort_values("path").itertuples():
+        with suppress(InputError):  # a video that cannot be read is reported with the others, by the checks
+            frames_of(row.path)
+            try:
+                frames_of(row.path, start=row.start, stop=row.stop, unit=row.unit)
+            except InputError:
+                last = 0 if row.stop <= 0 else frames_of(row.path, stop=row.stop, unit=row.unit)[-1]
+                members.loc[row.Index, ["start", "stop", "unit"]] = last, last + 1, "frames"
+                clamped.append(Path(row.path).name)
+    if clamped:
+        said = f"{len(clamped):,} spans are empty or past the end, and give one frame: {listing(clamped, most=5)}"
+        warnings.warn(f"{Path(file).name}: {said}.", stacklevel=5)
+    repeats = members.duplicated(["key", "identity", "start", "stop", "unit"])
+    left_out("as clamping made them repeat another span", list(members.loc[repeats, "key"]))
+    return members[~repeats]
 
 
 def _part(start: str, stop: str, unit: str, *, where: str) -> tuple[float, float, str | None]:

@@ -1,14 +1,14 @@
 """The open benchmarks in which people change clothes. An outfit's label is local to its person."""
 
 import re
-import warnings
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
-from bodylib.errors import InputError
+from bodylib.errors import InputError, listing
 from bodylib.formats.datasets.people import SPLITS, by_split
-from bodylib.formats.datasets.tree import LayoutError, find, left_out, named, search
+from bodylib.formats.datasets.tree import LayoutError, find, named, search
 from bodylib.formats.tables import read_text
 
 TRACKLETS = ["path", "identity", "split", "outfit", "camera", "clip", "frame"]
@@ -58,8 +58,8 @@ def mevid(root: Path, *, step: int = 0) -> pd.DataFrame:
     parts = "train", "test"
     lists = find(root, [*(f"{p}_name.txt" for p in parts), *(f"track_{p}_info.txt" for p in parts), "query_IDX.txt"])
     names = [read_text(file).split() for file in lists[:2]]
-    if not step and (step := 6 if sum(map(len, names)) > MANY_FRAMES else 1) > 1:
-        warnings.warn("Listing every 6th frame, as templates use no others. For all, set step to 1.", stacklevel=3)
+    listed = sum(map(len, names))
+    step = step or (6 if listed > MANY_FRAMES else 1)
     number = r"(-?\d+(?:\.\d*)?(?:e\+?\d\d?)?)"
     tracks = [_rows(file, r"\s+".join([number] * 5), "start, end, person, outfit and camera") for file in lists[2:4]]
     queries = {float(index) for _, (index,) in _rows(lists[4], number, "a number")}
@@ -79,9 +79,13 @@ def mevid(root: Path, *, step: int = 0) -> pd.DataFrame:
             split = "train" if part == "train" else "probe" if index in queries else "gallery"
             labels, home = (identity, split, str(outfit), str(camera), clip), str(folder / identity / "_")[:-1]
             rows += [(home + frames[at], *labels, at - start) for at in range(start, end + 1, step)]
-    left_out("as they have no frames", empty)
     table = pd.DataFrame(rows, columns=TRACKLETS)
-    table.attrs["counts"] = {"train": len(tracks[0]), "test": len(tracks[1])}
+    table.attrs["counts"] = Counter(clip.partition("-")[0] for clip in table["clip"].unique())
+    said = table.attrs["passed over"] = []
+    if empty:
+        said.append(f"Tracklets with no frames: {listing(empty)}.")
+    if step > 1:
+        said.append(f"Frames between those listed, as step is {step}: {listed - len(table):,}.")
     return table
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from bodylib.data.omissions import without
 from bodylib.data.splits import shuffled
 from bodylib.errors import InputError
 from bodylib.formats.datasets.people import MARKET, by_split
@@ -57,7 +58,8 @@ def raid(root: Path, *, seed: int = 0) -> pd.DataFrame:
         raise LayoutError(f"{file} does not give one personID and one cam for each of its images.")
     paths = [f"{file}#dataset.images.{number}" for number in range(len(people))]
     table = pd.DataFrame({"path": paths, "identity": people.astype(str), "camera": cameras.astype(str)})
-    table = table[table.groupby("identity")["camera"].transform("nunique") == len(set(cameras))].reset_index(drop=True)
+    partly_seen = table.groupby("identity")["camera"].transform("nunique") < len(set(cameras))
+    table = without(table, partly_seen, "Pictures of people whom some camera missed").reset_index(drop=True)
     order = shuffled(table["identity"], seed, "raid")
     tested = table["identity"].isin(order[: len(order) // 2])
     table["split"] = (table["camera"] == "1").map({True: "probe", False: "gallery"}).where(tested, "train")

@@ -1,6 +1,6 @@
-"""Sets that are folders of pictures: the user's own, Market-1501, RGBD-ID and SOMAset."""
+"""Sets that are folders of pictures: Market-1501, RGBD-ID and SOMAset."""
 
-import warnings
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,24 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bodylib.data.manifest import BOX
-from bodylib.formats.datasets.tree import PICTURES, LayoutError, files, find, left_out, named, only
+from bodylib.data.omissions import without
+from bodylib.formats.datasets.tree import PICTURES, LayoutError, files, find, left_out, named, only, other_files
 from bodylib.formats.images import read_labels
-from bodylib.video.decoding import VIDEOS
 
 SPLITS = ("train", "gallery", "probe")
 MARKET = ("bounding_box_train", "bounding_box_test", "query")
-
-
-def folders(root: Path) -> pd.DataFrame:
-    """One folder a person, named for them, with their pictures and videos at any depth. A subfolder is a `session`."""
-    found = list(files(root, {*PICTURES, *VIDEOS}))
-    rows = [(path, above[0], "/".join(above[1:]) or ".") for path, above, _ in found if above]
-    table = pd.DataFrame(rows, columns=["path", "identity", "session"])
-    if rows:
-        left_out("as in no person's folder", [name for _, above, name in found if not above])
-    if table["identity"].nunique() == 1 and table["session"].nunique() > 1:
-        warnings.warn(f"{rows[0][1]} is read as one person. If it holds the people's folders, scan it.", stacklevel=3)
-    return table.drop(columns="session") if (table["session"] == ".").all() else table
 
 
 def by_split(three: Sequence[Path], pattern: str, columns: list[str]) -> pd.DataFrame:
@@ -37,7 +25,8 @@ def by_split(three: Sequence[Path], pattern: str, columns: list[str]) -> pd.Data
 def market1501(root: Path) -> pd.DataFrame:
     """`0810_c4s4_037210_01.jpg` is person 0810 from camera 4. Person -1 is junk and 0000 a distractor."""
     table = by_split(find(root, MARKET), r"(-1|\d{4})_c(\d)s\d", ["identity", "camera"])
-    table = table.loc[table["identity"] != "-1", ["path", "identity", "split", "camera"]].reset_index(drop=True)
+    table = without(table, table["identity"] == "-1", "Junk boxes (person -1)")
+    table = table[["path", "identity", "split", "camera"]].reset_index(drop=True)
     return table.assign(distractor=table["identity"] == "0000")
 
 
@@ -72,7 +61,8 @@ def _box(labels: np.ndarray) -> tuple[int, ...]:
 def somaset(root: Path) -> pd.DataFrame:
     """`01/08/0250.jpg` is person 01 in their outfit 08 and pose 0250."""
     rows, homes, strays = [], set(), []
-    for path, above, name in files(root):
+    passed: Counter[str] = Counter()
+    for path, above, name in files(root, PICTURES, passed):
         labels = (*above[-2:], name.partition(".")[0])
         if [len(label) for label in labels] == [2, 2, 4] and "".join(labels).isdigit():
             rows.append((path, *labels))
@@ -80,5 +70,6 @@ def somaset(root: Path) -> pd.DataFrame:
         else:
             strays.append(name)
     only([[root.joinpath(*home)] for home in sorted(homes)], root, ["numbered people"])
+    other_files(root, passed)
     left_out("as not named by person, outfit and pose", strays)
     return pd.DataFrame(rows, columns=["path", "identity", "outfit", "pose"])

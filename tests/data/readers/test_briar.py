@@ -1,5 +1,7 @@
 import shutil
 
+import av
+import numpy as np
 import pytest
 
 from bodylib import scan
@@ -48,7 +50,7 @@ def test_the_drawn_test(home, scanned, tried):
     table = scanned("briar")
     assert table.groupby("split")["outfit"].agg(set)[["gallery", "probe"]].tolist() == [{"set2"}, {"set1"}]
     assert table.loc[table["split"] == "probe", "condition"].tolist() == ["370-600 m"] + ["close range"] * 5
-    assert set(table.loc[table["distractor"], "identity"]) == {"G00038"}
+    assert set(table.loc[table["role"] == "distractor", "identity"]) == {"G00038"}
     (absent,) = people(table, "probe") - people(table, "gallery")
     entries = ["G00038"] + [person for person in SUBJECTS if person != absent]
     ranks = [None if person == absent else entries.index(person) + 1 for person in ["G00001", *SUBJECTS]]
@@ -56,10 +58,19 @@ def test_the_drawn_test(home, scanned, tried):
     assert len({frozenset(people(scanned("briar", seed=seed), "gallery")) for seed in range(3)}) > 1
 
 
+def test_a_distractor_with_three_stills_is_one_gallery_entry(home, lay_out, scanned, tried):
+    before = tried(scanned("briar"))[1]
+    lay_out(f"BGC1/BTS1/distractors/G00039/controlled/images_jpg/wb/G00039_set2_wb{n}_a.jpg" for n in range(3))
+    table = scanned("briar")
+    assert tried(table)[1] == before + 1
+    assert table.attrs["passed over"] == ["Face media: 1.", "Media in neither the gallery nor the probes: 13."]
+
+
 def test_swapped_outfits_keep_the_distractors(home, scanned):
     table = scanned("briar", gallery_outfit="set1")
-    outfits = table[~table["distractor"]].groupby("split")["outfit"].agg(set)
-    assert (outfits["gallery"], outfits["probe"], table["distractor"].sum()) == ({"set1"}, {"set2"}, 1)
+    distractor = table["role"] == "distractor"
+    outfits = table[~distractor].groupby("split")["outfit"].agg(set)
+    assert (outfits["gallery"], outfits["probe"], distractor.sum()) == ({"set1"}, {"set2"}, 1)
 
 
 @pytest.mark.filterwarnings("ignore:Left out")
@@ -105,6 +116,20 @@ def test_sigsets(home, gallery, scanned, tried, tmp_path):
     assert table.attrs["said"].count("for faces or for several people") == 2
     table = scanned("briar", gallery_sigset=gallery, probe_sigset=probes, releases="BGC2")
     assert tried(table) == ([1, 1, None], 1, 1)
+
+
+def test_spans_that_are_empty_or_past_the_end_are_clamped(home, gallery, scanned, tmp_path):
+    with av.open(home / "BGC2" / FAR, "w") as container:
+        stream = container.add_stream("mpeg4", rate=10, width=32, height=32)
+        for _ in range(20):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))))
+        container.mux(stream.encode())
+    spans = [(5, 5, "frame"), (30, 40, "frame"), (0, 0, "frame"), (1, 1, "second"), (15, 40, "frame"), (7, 9, "second")]
+    probes = sigset(tmp_path / "p.xml", *(("G00001", FAR, *span) for span in spans))
+    table = scanned("briar", gallery_sigset=gallery, probe_sigset=probes)
+    parts = table.loc[table["split"] == "probe", ["start", "stop"]].to_numpy().tolist()
+    assert parts == [[4, 5], [19, 20], [0, 1], [9, 10], [15, 40]]
+    assert "5 spans are empty or past the end" in table.attrs["said"] and "1, as clamping" in table.attrs["said"]
 
 
 @pytest.mark.parametrize(

@@ -108,14 +108,23 @@ def test_mevid(mevid, scanned, tried):
     assert list(probe["frame"]) == list(range(13))
     assert probe["path"].iloc[-1] == str(mevid / "mevid-v1-bbox-test/bbox_test/0007/0007O001C002T001F00012.jpg")
     assert "no frames: test-0" in table.attrs["said"]
-    assert "test has 7 tracklets, and the whole of mevid has 1,754" in table.attrs["said"]
+    assert "test has 6 tracklets, and the whole of mevid has 1,754" in table.attrs["said"]
     check_protocols(table, tried)
+
+
+def test_a_complete_mevid_gives_no_warning_and_its_card_counts_what_was_left_out(mevid, scanned, monkeypatch):
+    card = {"dataset": "mevid", "counts": {"train": 1, "test": 6}}
+    monkeypatch.setattr("bodylib.formats.datasets.read_card", lambda path: dict(card))
+    monkeypatch.setattr(clothes, "MANY_FRAMES", 90)
+    table = scanned("mevid")
+    assert table.attrs["said"] == ""
+    assert table.attrs["passed over"][0] == "Tracklets with no frames: test-0." and len(table.attrs["passed over"]) == 2
 
 
 def test_the_whole_of_mevid_is_thinned_unless_a_step_is_given(mevid, scanned, monkeypatch):
     monkeypatch.setattr(clothes, "MANY_FRAMES", 90)
     table = scanned("mevid")
-    assert (set(table["frame"]), "every 6th frame" in table.attrs["said"]) == ({0, 6, 12}, True)
+    assert (set(table["frame"]), "as step is 6: 70" in table.attrs["said"]) == ({0, 6, 12}, True)
     assert len(scanned("mevid", step="1")) == 91
 
 

@@ -115,7 +115,10 @@ def test_raid(raid, scanned, tried):
     table = scanned("raid")
     assert table.groupby("split")["identity"].nunique().to_dict() == {"train": 21, "gallery": 20, "probe": 20}
     assert not {"8", "34"} & set(table["identity"])
-    assert table.attrs["said"] == "The folder has 170 pictures, and the whole of raid has 6,920."
+    assert table.attrs["said"].splitlines() == [
+        "The folder has 170 pictures, and the whole of raid has 6,920.",
+        "Passed over. Pictures of people whom some camera missed: 6.",
+    ]
     assert tried(table)[:2] == (list(range(1, 21)), 60)
     for camera in 2, 3, 4:
         assert tried(table, f"cameras-1-{camera}")[:2] == (list(range(1, 21)), 20)
