@@ -16,7 +16,8 @@ from bodylib.metrics.columns import flag
 from bodylib.training.hardware import choose_hardware, on_team
 from bodylib.video.cropping import cropped, sightings, write_blank
 from bodylib.video.decoding import frames_of, is_video
-from bodylib.video.sidecars import read_sidecar
+from bodylib.video.scenes import whole_scenes
+from bodylib.video.sidecars import from_zero, in_pixels, read_sidecar
 from bodylib.video.tracks import follow
 
 OUTCOMES = ["crops", "boxes", "detected", "nobody", "unclear"]
@@ -42,16 +43,19 @@ def pictures_and_account(
     """The manifest with a row for each crop that is used, and an account of each recording that needed cropping.
 
     Training recordings give `frames` frames and the others every `step`th. One with no clear person is dropped from
-    training, and is otherwise one `failed` row. The account has source, line, recording, split, asked, kept, outcome.
+    training, and is otherwise one `failed` row. The account has source, line, recording, split, asked, kept, outcome;
+    its `attrs["passed over"]` counts the sidecars' boxes that were ignored.
     """
-    if detect not in ("videos", "all", "none") or min(frames, step) < 1:
-        raise InputError("detect must be videos, all or none, and frames and step at least 1.")
+    if detect not in ("videos", "scenes", "all", "none") or min(frames, step) < 1:
+        raise InputError("detect must be videos, scenes, all or none, and frames and step at least 1.")
     given = manifest.reset_index(drop=True)
-    rows = given.reindex(columns=["path", "id", "recording", "source", "line", "split", "frame", "boxes"])
+    rows = given.reindex(columns=["path", "id", "recording", "source", "line", "split", "frame", "boxes", "boxes_from"])
     rows[["start", "stop", "unit"]] = given.reindex(columns=["start", "stop", "unit"])
     rows[BOX], rows["video"] = boxes(given), is_video(given["path"])
     rows["boxes"] = rows["boxes"].where(rows["x"].isna())
-    searched = (rows["video"] & (detect == "videos")) | (detect == "all")
+    searched = (rows["video"] & (detect != "none")) | (detect == "all")
+    if detect == "scenes":
+        searched |= whole_scenes(given)
     rows["how"] = np.select([rows["x"].notna() | rows["boxes"].notna(), searched], ["boxes", "detected"], "crops")
     work = rows["video"] | rows["boxes"].notna() | (rows["how"] == "detected")
     rows = rows[rows["recording"].isin(rows.loc[work, "recording"])]
@@ -67,11 +71,22 @@ def pictures_and_account(
         spread = spread_frames(by_take[training], count=frames, seed=seed)
         return looks[looks.index.isin(spread.index.union(every_nth_frame(by_take[~training], step=step).index))]
 
-    sidecars, plans, unclear, problems = lru_cache(maxsize=8)(read_sidecar), [], set(), []
+    ignored: dict[str, int] = {}
+
+    @lru_cache(maxsize=8)
+    def sidecars(path: str) -> pd.DataFrame:
+        found = in_pixels(read_sidecar(path), path)
+        ignored[path] = found.attrs["ignored"]
+        return found
+
+    plans, unclear, problems = [], set(), []
     for take, recording in tqdm(rows.groupby("take"), desc="Choosing frames", unit=" recordings", delay=2):
         try:
             looks, clear = _candidates(recording, sidecars, step)
-            plans.append(sample(looks))
+            looks["wanted"] = looks.index.isin(sample(looks).index)
+            # Training frames lie too far apart to show that they are of one person, so the detector sees those between.
+            between = looks.index.isin(every_nth_frame(looks, step=step).index) & (looks["how"] == "detected")
+            plans.append(looks[looks["wanted"] | between])
             unclear |= set() if clear else {take}
         except InputError as error:
             problems.append(f"{recording['source'].iloc[0]}, row {recording['line'].iloc[0]}: {error}")
@@ -84,15 +99,15 @@ def pictures_and_account(
     searching = asked[asked["how"] == "detected"]
     chosen = [asked.drop(searching.index)]
     if len(searching):
-        searching = searching.assign(look=searching.groupby("shot")["frame"].rank())
+        gaps = searching.sort_values("frame").groupby("shot")["frame"].diff().groupby(searching["shot"]).median()
         found = on_team(choose_hardware(device), sightings, searching, name=detector, size=size, confidence=confidence)
-        for _, own in found.groupby("shot"):
-            if (track := follow(own, spacing=step)) is None:
+        for shot, own in found.groupby("shot"):
+            if (track := follow(own, spacing=np.fmax(step, gaps[shot]))) is None:
                 unclear.add(own["take"].iloc[0])
             else:
                 chosen.append(track[asked.columns])
-    kept = pd.concat(chosen, ignore_index=True)
-    kept = cropped(kept[~kept["take"].isin(unclear)])
+    asked, kept = asked[asked["wanted"]], pd.concat(chosen, ignore_index=True)
+    kept = cropped(kept[kept["wanted"] & ~kept["take"].isin(unclear)])
     kept = sample(kept.sort_values(["take", "frame"]))  # as later sampling counts from the first frame that is left
 
     takes = rows["take"][account.index]
@@ -100,6 +115,8 @@ def pictures_and_account(
     how = rows["how"].map(OUTCOMES.index).groupby(rows["take"]).max().to_numpy()
     account["outcome"] = np.array(OUTCOMES)[np.select([takes.isin(unclear), account["kept"] == 0], [4, 3], how)]
     lost = account.index[(account["kept"] == 0) & ~account["split"].isin(["train", "held-out"])]
+    if count := sum(ignored.values()):
+        account.attrs["passed over"] = [f"Boxes in sidecars that are empty or marked to be ignored: {count:,}."]
     return _replaced(given, rows.index, kept, lost), account.reset_index(drop=True)
 
 
@@ -122,10 +139,7 @@ def _candidates(recording: pd.DataFrame, sidecars: Any, step: int) -> tuple[pd.D
         if pd.notna(first["boxes"]):
             found = sidecars(first["boxes"])
             if first["video"]:
-                count, last = len(frames_of(first["path"])), found["frame"].max()
-                if last > count:
-                    raise InputError(f"{first['boxes']} has a box in frame {last}, but the video has {count} frames.")
-                found = found.assign(frame=found["frame"] - int(last == count and found["frame"].min() > 0))  # from 1
+                found = from_zero(found, first["boxes"], count=len(frames_of(first["path"])), first=first["boxes_from"])
             elif len(shot) == found["frame"].nunique() == 1:
                 found = found.assign(frame=first["frame"])
             found = shot.drop(columns=BOX).merge(found, on="frame")
@@ -142,7 +156,7 @@ def _candidates(recording: pd.DataFrame, sidecars: Any, step: int) -> tuple[pd.D
 
 def _replaced(given: pd.DataFrame, old: pd.Index, kept: pd.DataFrame, lost: pd.Index) -> pd.DataFrame:
     """`given` with crops in the place of its `old` rows, and a blank for each of the `lost`."""
-    table = given.drop(columns="boxes", errors="ignore").assign(failed=flag(given, "failed"))
+    table = given.drop(columns=["boxes", "boxes_from"], errors="ignore").assign(failed=flag(given, "failed"))
     crops = table.loc[kept["row"]].assign(**{column: kept[column].to_numpy() for column in ("path", "id", "frame")})
     blanks = table.loc[lost].assign(path=str(stage(write_blank) / "blank.png"), failed=True)
     new = pd.concat([crops, blanks]).drop(columns=[*BOX, "mask"], errors="ignore")

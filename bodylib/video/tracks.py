@@ -9,6 +9,7 @@ from bodylib.data.manifest import BOX
 COLOURS = [f"{part} {colour}" for part in ("chest", "hips", "legs") for colour in "rgb"]
 SIGHTING = [*BOX, "cut", *COLOURS]
 MAX_CHANGE = 50  # of 255, in the colour of a part of one person between two sightings
+MAX_MOVE = 1.5  # heights between two sightings. With long enough between them, anyone could be anywhere
 LEAD = 3  # the chosen track fills more than this many times the area of any other
 
 
@@ -28,9 +29,8 @@ def describe(image: Image.Image, boxes: np.ndarray) -> np.ndarray:
 def follow(found: pd.DataFrame, *, spacing: float) -> pd.DataFrame | None:
     """The uncut rows of the one track that stands out; no rows if nobody is whole, and None if the choice is unclear.
 
-    `found` has a frame and a box for each sighting, and perhaps `track`, `cut`, `COLOURS` and `look`, which counts
-    the frames that were searched. A track reaches the next look, or twice the usual `spacing` of frames.
-    Cut-off people compete too, or a bystander could stand in for one.
+    `found` has a frame and a box for each sighting, and perhaps `track`, `cut` and `COLOURS`. A track reaches twice the
+    usual `spacing` of frames. Cut-off people compete too, or a bystander could stand in for one.
     """
     whole = found.get("cut", pd.Series(0, found.index)) == 0
     if not whole.any():
@@ -48,17 +48,17 @@ def _link(found: pd.DataFrame, spacing: float) -> np.ndarray:
     """A track number for each sighting. Where in doubt a track ends, so that none holds two people."""
     frame, box = found["frame"].to_numpy(), found[BOX].to_numpy(float)
     centre, height = box[:, :2] + box[:, 2:] / 2, box[:, 3]
-    cut, look = found.reindex(columns=["cut", "look"]).to_numpy(float).T
+    cut = found.reindex(columns=["cut"])["cut"].to_numpy(float)
     colours = found.reindex(columns=COLOURS).to_numpy(float, copy=True).reshape(-1, 3, 3)
     colours[cut == 1] = np.nan
     track, ends = np.arange(len(found)), np.empty(0, int)
     for now, new in sorted(found.groupby("frame").indices.items()):
-        old = ends[(now - frame[ends] <= 2 * np.fmax(spacing, 6)) | (look[ends] + 1 == look[new[0]])][:, None]
+        old = ends[now - frame[ends] <= 2 * np.fmax(spacing, 6)][:, None]
         moved = np.linalg.norm(centre[old] - centre[new], axis=-1) / np.maximum(height[old], height[new])
         cost = moved + abs(np.log(height[old] / height[new]))
         recoloured = abs(colours[old] - colours[new]).mean(axis=-1).max(axis=-1) > MAX_CHANGE
         # A walker filmed at ten frames a second moves about a tenth of their height in each.
-        near = (cost < 0.3 + 0.1 * (now - frame[old])) & ~recoloured
+        near = (cost < np.minimum(0.3 + 0.1 * (now - frame[old]), MAX_MOVE)) & ~recoloured
         cost = np.where(near, cost, np.inf)
         # A link must cost clearly less than any other that either of its ends could make.
         for_old = cost <= 2 * cost.min(axis=1, keepdims=True) + 0.1

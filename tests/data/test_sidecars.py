@@ -70,3 +70,20 @@ def test_unfit_xml_is_refused(tmp_path, monkeypatch, text, problem):
     (tmp_path / "a.xml").write_text(text)
     with pytest.raises(InputError, match=f"a.xml.*{problem}"):
         read_sidecar(tmp_path / "a.xml")
+
+
+@pytest.mark.parametrize("mark", [",", ", ", " "])
+def test_mot_text(tmp_path, mark):
+    rows = ["1,7,100,60,20,100,1,1,1.0", "1,8,5,5,20,100,0,7,1.0", "2,7,106,60,20,100,1,1,0.5"]
+    (tmp_path / "gt.txt").write_text("\n".join(rows).replace(",", mark))
+    found = read_sidecar(tmp_path / "gt.txt")
+    assert found.to_numpy().tolist() == [[1, 100, 60, 20, 100, "7"], [2, 106, 60, 20, 100, "7"]]
+    assert found.attrs == {"format": "MOT", "ignored": 1}
+
+
+def test_mot_detections_have_no_track_and_short_rows_are_named(tmp_path):
+    (tmp_path / "det.txt").write_text("1,-1,100,60,20,100,0,-1,-1,-1\n")
+    assert read_sidecar(tmp_path / "det.txt").to_numpy().tolist() == [[1, 100, 60, 20, 100]]
+    (tmp_path / "det.txt").write_text("\n1,100,60,20,100\n")
+    with pytest.raises(InputError, match="det.txt, row 2: with no header"):
+        read_sidecar(tmp_path / "det.txt")

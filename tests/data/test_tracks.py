@@ -29,9 +29,10 @@ def test_one_person_is_followed_through_a_missed_look():
     assert chosen(walk("a", [0])) == {"a": 1}
 
 
-def test_distant_looks_are_joined_unless_one_between_was_empty():
-    assert chosen(walk("a", [0, 100, 350, 400], look=[1, 2, 3, 4])) == {"a": 4}
-    assert chosen(walk("a", [0, 100, 350, 400], look=[1, 2, 4, 5])) is None
+def test_sightings_far_apart_in_time_or_place_are_not_one_person():
+    assert chosen(walk("a", [0], speed=0), walk("b", [200], speed=0)) is None
+    assert chosen(walk("a", [0], speed=0), walk("b", [200], x=500, speed=0), spacing=200) is None
+    assert chosen(walk("a", [0, 30, 60]), spacing=30) == {"a": 3}
 
 
 def test_a_distant_bystander_or_a_brief_passer_by_is_left_out():

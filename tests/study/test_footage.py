@@ -5,6 +5,7 @@ import av
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from PIL import Image
 from scipy import ndimage
 
@@ -14,7 +15,8 @@ from bodylib.data.manifest import join_manifests
 from bodylib.data.splits import SPLITS
 from bodylib.data.trials import Trial
 from bodylib.errors import InputError
-from bodylib.fingerprint import PACKAGE
+from bodylib.files import PACKAGE, shipped
+from bodylib.fingerprint import fingerprint
 from bodylib.video import cropping, detection
 from bodylib.video.recordings import pictures_and_account, to_pictures
 
@@ -61,6 +63,8 @@ def looked(monkeypatch):
         return np.array([[x.start, y.start, x.stop - x.start, y.stop - y.start] for y, x in found]).reshape(-1, 4)
 
     monkeypatch.setattr(cropping, "find_people", find)
+    # A test's own code has no fingerprint, so detections are keyed by all the rest.
+    monkeypatch.setattr(cropping, "fingerprint", lambda code, *rest: fingerprint(*rest))
     return shown
 
 
@@ -102,7 +106,9 @@ def test_training_takes_a_frame_from_each_fifth(listed, looked, tmp_path):
     film(tmp_path / "a.mp4", walker(60))
     manifest = listed({"split": "train", "start": 10}, {"split": "train", "stop": 0.2, "unit": "seconds"})
     pictures = to_pictures(manifest)
-    assert list(pictures["frame"][:5] // 10) == [1, 2, 3, 4, 5] and seen(pictures[5:]) == [0, 1] and len(looked) == 7
+    assert list(pictures["frame"][:5] // 10) == [1, 2, 3, 4, 5] and seen(pictures[5:]) == [0, 1]
+    shown = sorted(np.asarray(image)[..., 1].max() for image in looked)
+    assert shown == sorted({*seen(pictures), *range(10, 60, 6)})
     assert seen(pictures) == list(pictures["frame"]) and len(spread_frames(pictures, count=5, seed=0)) == 7
     assert seen(to_pictures(manifest.drop(columns="split"))) == seen(pictures) != seen(to_pictures(manifest, seed=1))
 
@@ -152,6 +158,47 @@ def test_sidecars_need_no_detector(listed, looked, tmp_path):
     assert list(account["outcome"]) == ["boxes", "boxes", "unclear", "boxes", "nobody", "boxes"] and not looked
     numbers = seen(pictures[~pictures["failed"]])
     assert numbers[:-5] == [30, 36, *range(0, 40, 6), 0] and [n // 2 for n in numbers[-5:]] == [15, 16, 17, 18, 19]
+
+
+def test_sidecars_that_count_from_one(listed, tmp_path):
+    film(tmp_path / "a.mp4", walker(30))
+    sidecar(tmp_path / "a.csv", range(1, 21), x=range(5, 25))
+    sidecar(tmp_path / "late.csv", range(1, 21))
+    rows = [f"{n + 1},1,{n + 5},8,10,30,1,1,1.0" for n in range(20)] + ["1,2,50,8,10,30,0,7,1.0"]
+    (tmp_path / "gt.txt").write_text("\n".join(rows))
+    pictures, account = pictures_and_account(listed({"boxes": "gt.txt"}, {"boxes": "a.csv", "boxes_from": 1}))
+    assert seen(pictures) == [0, 6, 12, 18] * 2 and account.attrs["passed over"][0].endswith("ignored: 1.")
+    assert seen(to_pictures(listed({"boxes": "late.csv", "boxes_from": 0}))) == [1, 7, 13, 19]
+    with pytest.raises(InputError, match="row 2: .*a.csv starts at frame 1.*boxes_from"):
+        to_pictures(listed({"boxes": "a.csv"}))
+
+
+@pytest.mark.parametrize("whole", [1, 100], ids=["fractions", "percent"])
+def test_boxes_that_are_not_pixels_are_refused(listed, tmp_path, whole):
+    film(tmp_path / "a.mp4", walker(3))
+    sidecar(tmp_path / "a.csv", [0], x=0.3125 * whole, y=0.3125 * whole, width=0.0625 * whole, height=0.52 * whole)
+    with pytest.raises(InputError, match="row 2: .*a.csv: the boxes look like fractions or percentages"):
+        to_pictures(listed({"boxes": "a.csv"}))
+
+
+@pytest.mark.parametrize("second", [5, 75], ids=["in one place", "on opposite sides"])
+def test_people_in_like_clothes_who_come_in_turn_never_share_a_training_clip(listed, looked, tmp_path, second):
+    film(tmp_path / "a.mp4", [[(5, 200)]] * 110 + [[]] * 20 + [[(second, 190)]] * 110)
+    for seed in range(4):
+        assert list(pictures_and_account(listed({"split": "train"}), seed=seed)[1]["outcome"]) == ["unclear"]
+
+
+def test_the_paper_profile_finds_people_in_scenes_leaves_crops_alone_and_takes_all_rated_frames(
+    listed, looked, tmp_path
+):
+    paper = yaml.safe_load((shipped("notebooks") / "profiles" / "paper.yml").read_bytes())
+    Image.fromarray(scene(3, (5, 200))).save(tmp_path / "scene.png")
+    Image.fromarray(scene(4, (5, 200))[8:38, 5:15]).save(tmp_path / "crop.png")
+    assert seen(to_pictures(listed({"path": "crop.png"}), detect=paper["detect"])) == [4] and not looked
+    assert seen(to_pictures(listed({"path": "scene.png"}), detect=paper["detect"])) == [3]
+    film(tmp_path / "a.mp4", walker(60))
+    rated = listed({}).drop(columns="split")
+    assert seen(to_pictures(rated, detect=paper["detect"], frames=paper["rated_frames"])) == list(range(60))
 
 
 def test_bad_rows_are_named_together(listed, tmp_path):
