@@ -1,6 +1,8 @@
 """The study's data, as its first notebook leaves it for the others."""
 
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +12,7 @@ import pandas as pd
 
 from bodylib.cache.store import cache_folder, stage
 from bodylib.data.cards import Protocol
-from bodylib.data.crops import digests
+from bodylib.data.crops import digests, stamp
 from bodylib.data.manifest import label, unjoined, write_manifest
 from bodylib.data.trials import Trial
 from bodylib.errors import InputError
@@ -42,7 +44,7 @@ class StudyData:
 
     @property
     def rules(self) -> Protocol:
-        return Protocol(**self._identity[1]["protocol"])
+        return Protocol(**json.loads(self.run.read("identity-data.json", made_by=FIRST).read_bytes())["protocol"])
 
     @property
     def training(self) -> pd.DataFrame:
@@ -110,8 +112,8 @@ class StudyData:
             raise InputError("A protocol cannot be named validation: that is the name of the validation people's.")
         tables = {"manifest": manifest} | {f"other-{n}": rows for n, (_, rows) in enumerate(others.values())}
         facts = {"protocol": asdict(rules), "others": [asdict(other) for other, _ in others.values()]}
-        self.save_tables("identity-data.json", tables, pictures=fingerprint(*map(digests, tables.values())), **facts)
-        self.save_tables("rated-data.json", {"rated": rated, "ratings": ratings}, pictures=fingerprint(digests(rated)))
+        self.save_tables("identity-data.json", tables, pictures=_pictures(tables.values()), **facts)
+        self.save_tables("rated-data.json", {"rated": rated, "ratings": ratings}, pictures=_pictures([rated]))
         names = {"identity": label(manifest), "rated": label(rated), "dataset": manifest.attrs["card"]["dataset"]}
         self.run.record["data"] = names | {"protocols": protocols}
 
@@ -137,7 +139,23 @@ class StudyData:
             stored = json.loads(path.read_bytes())
             tables[key] = decode_table(stored["columns"])
             tables[key].attrs = stored["attrs"]
+        if "pictures" in facts:
+            _check_unchanged([table for table in tables.values() if "path" in table], facts["pictures"], folder)
         return tables, facts
+
+
+def _pictures(tables: Iterable[pd.DataFrame]) -> str:
+    return fingerprint(*map(digests, tables))
+
+
+def _check_unchanged(tables: list[pd.DataFrame], pictures: str, folder: Path) -> None:
+    """The pictures are read only if a file's size or time is new. Those shape no result, so they are in no key."""
+    mark = folder / f"unchanged-{pictures}-{stamp(path for table in tables for path in table['path'])}"
+    if not mark.exists():
+        if _pictures(tables) != pictures:
+            raise InputError(f"Pictures have changed or moved since they were checked. Run {FIRST}.ipynb again.")
+        with suppress(OSError):  # a cache that cannot be written costs only time
+            mark.touch()
 
 
 def _write_tables(folder: Path, *, texts: dict[str, str]) -> None:

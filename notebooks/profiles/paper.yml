@@ -7,6 +7,8 @@ height: 256
 width: 128
 held_out_share: 0.2
 template_step: 6
+detect: scenes
+rated_frames: 100000 # all of a rated video
 
 core_epochs: 50
 core_batch: 64
