@@ -21,7 +21,7 @@ from bodylib.errors import InputError, listing
 from bodylib.files import relative, replacing
 from bodylib.formats.tables import MAX_BYTES, Layout, read_table, typed, write_table
 from bodylib.metrics.columns import text
-from bodylib.metrics.spelling import _bare, check_spelling
+from bodylib.metrics.spelling import bare, check_spelling
 from bodylib.video.decoding import is_video
 
 FILES = ["path", "mask", "boxes"]
@@ -155,7 +155,7 @@ def join_manifests(
 def _check_one_spelling(joined: pd.DataFrame, column: str) -> None:
     """Each value is a place of its own, as two spellings in one split mislead as much as in two."""
     firsts = joined.drop_duplicates(column)[["source", "line", column]]
-    firsts = firsts[pd.Index(map(_bare, text(firsts[column]))).duplicated(keep=False)]  # a Series for each is slow
+    firsts = firsts[pd.Index(map(bare, text(firsts[column]))).duplicated(keep=False)]  # a Series for each is slow
     check_spelling(column, {f"{source}, row {line}": pd.Series([value]) for source, line, value in firsts.to_numpy()})
 
 

@@ -26,7 +26,7 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
     suspects = {_rough(value) for values in others for value in values}
     for place, values in held.items():
         for value in sorted(value for value in values if _rough(value) in suspects):
-            spellings.setdefault(_bare(value), {}).setdefault(value, []).append(place)
+            spellings.setdefault(bare(value), {}).setdefault(value, []).append(place)
     clashes = [
         f"{a!r} in {found[a][0]} and {b!r} in {found[b][0]}"
         for found in spellings.values()
@@ -38,17 +38,17 @@ def check_spelling(column: str, places: Mapping[str, pd.Series]) -> None:
 
 
 def _rough(value: str) -> str:
-    """Quicker than `_bare`, and equal wherever that is."""
+    """Quicker than `bare`, and equal wherever that is."""
     return "".join(value.casefold().split()).replace("0", "").replace(".", "")
 
 
-def _bare(value: str) -> str:
+def bare(value: str) -> str:
     return re.sub(r"\s|(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", value.casefold())
 
 
 def check_numbering(column: str, probes: pd.Series, gallery: pd.Series) -> None:
     """Refuse bare numbers on one side where the other has only the likes of `c1`, as a rule could never match them."""
-    ours, theirs = (set(map(_bare, text(side.drop_duplicates()).tolist())) - {""} for side in (probes, gallery))
+    ours, theirs = (set(map(bare, text(side.drop_duplicates()).tolist())) - {""} for side in (probes, gallery))
     for bare, marked in (ours, theirs), (theirs, ours):
         if all(map(str.isdigit, bare)) and not bare & marked:
             for value in sorted(marked):

@@ -9,18 +9,21 @@ from bodylib.views.theme import GREY, colours, panels
 
 def _dot_figure(table: pd.DataFrame, title: str, label: str, value: str, *, spacing: float) -> Figure:
     """A panel a metric. Each row is a dot and its interval, on a line for each `label`, `spacing` inches apart."""
-    colour, size = colours(list(table["model"].unique())), (4, 1.1 + spacing * table[label].nunique())
+    colour = colours(list(table["model"].unique()))
+    size = 4, 1.4 + max(spacing, 0.11 * len(colour)) * table[label].nunique()
     figure, all_axes = panels(title, table["metric"].nunique(), size=size, share=True)
     for axes, (metric, rows) in zip(all_axes, table.reset_index().groupby("metric", sort=False), strict=True):
         lines = pd.Index(rows[label].unique())
-        nudge = (rows.groupby(label).cumcount() - (rows.groupby(label)[label].transform("size") - 1) / 2) * 0.25
+        dots = rows.groupby(label)[label].transform("size")
+        nudge = (rows.groupby(label).cumcount() - (dots - 1) / 2) * min(0.25, 0.75 / dots.max())
         for model, own in rows.groupby("model", sort=False):
             heights = lines.get_indexer(own[label]) + nudge[own.index]
             axes.hlines(heights, own["low"], own["high"], color=colour[model])
             axes.plot(own[value], heights, "o", color=colour[model], markersize=4.5, label=model)
         axes.set_yticks(range(len(lines)), lines)
         axes.set(title=metric, ylim=(len(lines) - 0.5, -0.5))
-    all_axes[0].legend()
+    handles, names = all_axes[0].get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 7), frameon=False)
     return figure
 
 

@@ -13,6 +13,7 @@ unified_inception_epochs: 8
 siamese_epochs: 3
 unified_siamese_epochs: 4
 
+ours_ideas: [neck, triplet, stripes, erase, stride]  # its clothes never change
 ours_trials: [neck, triplet, stripes, core, words, erase, stride]
 ours_trial_size: 30000
 ours_epoch_size: 40000

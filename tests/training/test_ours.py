@@ -8,7 +8,7 @@ from bodylib.errors import InputError
 from bodylib.models.backbone import Trunk
 from bodylib.models.saving import save_model
 from bodylib.papers.ours.network import BodyNet, StripedTrunk, Whitening
-from bodylib.papers.ours.training import IDEAS, lessons, train_ours
+from bodylib.papers.ours.training import IDEAS, lessons, train_ours, usual_ideas
 from bodylib.training.augment import GREY, erase, move, recolour
 from bodylib.training.batches import person_batches
 from bodylib.training.embedding import embed
@@ -72,6 +72,14 @@ def test_whitening_shrinks_what_varies_within_a_person():
     assert np.linalg.matrix_rank(line, rtol=1e-4) == 1
     assert line.var(0).sum() == pytest.approx(np.linalg.eigvalsh(whitened.cov()).max(), rel=0.01)
     np.testing.assert_array_equal(Whitening.fitted(vectors, np.arange(4000), caution=1).of(vectors), vectors)
+
+
+def test_the_default_ideas_never_guess_whether_clothes_change():
+    rows, resnet = pd.DataFrame({"identity": list("aabb")}), Trunk("test_resnet", pretrained=False)
+    assert usual_ideas(rows.assign(session=list("1212")), resnet, pictures=10**6) == []
+    assert "words" in usual_ideas(rows.assign(outfit=list("1212")), resnet, pictures=10**6)
+    assert "stride" in usual_ideas(rows.assign(outfit="1"), resnet, pictures=10**6)
+    assert "stride" not in usual_ideas(rows.assign(outfit="1"), Trunk("test_vit", pretrained=False), pictures=10**6)
 
 
 def test_a_rated_person_is_never_the_training_person_of_the_same_name():

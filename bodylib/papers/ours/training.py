@@ -41,13 +41,14 @@ def known(ideas: Collection[str]) -> list[str]:
     return list(dict.fromkeys(ideas))
 
 
-def usual_ideas(start: Trunk, *, changed_clothes: bool, pictures: int) -> list[str]:
-    """Those that suit the data, the length of training and the backbone: only a ResNet has a last stride to change."""
-    if changed_clothes:
+def usual_ideas(rows: pd.DataFrame, start: Trunk, *, pictures: int) -> list[str]:
+    """Those that suit the training rows' outfits and the length of training; none if the outfits are not known."""
+    if "outfit" not in rows or rows["outfit"].isna().all():
+        return []
+    if rows.groupby("identity")["outfit"].nunique().median() > 1:
         return CHANGED_CLOTHES
-    return [
-        idea for idea in SAME_CLOTHES if pictures >= 100_000 and (idea != "stride" or isinstance(start.net, ResNet))
-    ]
+    possible = [idea for idea in SAME_CLOTHES if idea != "stride" or isinstance(start.net, ResNet)]
+    return possible if pictures >= 100_000 else []
 
 
 def lessons(
