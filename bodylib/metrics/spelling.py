@@ -43,14 +43,15 @@ def _rough(value: str) -> str:
 
 
 def bare(value: str) -> str:
+    """What two spellings of one label have in common."""
     return re.sub(r"\s|(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", value.casefold())
 
 
 def check_numbering(column: str, probes: pd.Series, gallery: pd.Series) -> None:
     """Refuse bare numbers on one side where the other has only the likes of `c1`, as a rule could never match them."""
     ours, theirs = (set(map(bare, text(side.drop_duplicates()).tolist())) - {""} for side in (probes, gallery))
-    for bare, marked in (ours, theirs), (theirs, ours):
-        if all(map(str.isdigit, bare)) and not bare & marked:
+    for numbers, marked in (ours, theirs), (theirs, ours):
+        if all(map(str.isdigit, numbers)) and not numbers & marked:
             for value in sorted(marked):
-                if (number := re.sub(r"^\D+", "", value)) in bare:
+                if (number := re.sub(r"^\D+", "", value)) in numbers:
                     raise InputError(f"{column} is spelled in two ways: {value!r} and {number!r}. Use one.")
