@@ -12,8 +12,8 @@ endif
 study: install  ## the quick profile, into reports/quick/
 	$(BIN)/bodylib run --profile quick
 
-test: install
-	$(BIN)/python -m pytest
+test: install  ## in two processes of one thread each
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -80,7 +80,7 @@ def _cache(arguments: argparse.Namespace) -> None:
 
 def _settings(arguments: argparse.Namespace) -> None:
     from bodylib.study.cells import read_cells
-    from bodylib.study.runner import find_notebook
+    from bodylib.study.plan import find_notebook
     from bodylib.study.settings import notebooks
 
     for path in map(find_notebook, arguments.notebooks or sorted(notebooks())):

@@ -128,8 +128,9 @@ def _class_parts(kind: type) -> list[Any]:
         members = {name: part for name, part in vars(kind).items() if callable(part) or not name.startswith("__")}
         made = ("__new__", *members["_fields"]) if "_fields" in members else ()  # by NamedTuple, from those
         return [kind.__name__, kind.__bases__, {name: part for name, part in members.items() if name not in made}]
-    if kind.__module__.startswith(("torch", "timm")):
-        for method in vars(kind).values():  # a notebook may have replaced one
+    # A notebook may have replaced a layer's method. Libraries such as transformers only add theirs to the base class.
+    if kind.__module__.startswith(("torch", "timm")) and kind.__name__ != "Module":
+        for method in vars(kind).values():
             if isinstance(method, FunctionType):
                 _is_ours(method.__globals__.get("__name__", ""))
     return [kind.__module__, kind.__qualname__, kind.__bases__]

@@ -14,7 +14,7 @@ def draw():
     """Writes a picture of noise over a colour near the person's own. No two pictures are alike."""
     rng = np.random.default_rng(0)
 
-    def draw(path, person=0, size=(16, 32)):
+    def draw(path, person=0, size=(16, 32), rng=rng):
         path.parent.mkdir(parents=True, exist_ok=True)
         colour = np.random.default_rng(person).integers(0, 120, 3) + rng.integers(0, 80, 3)
         Image.fromarray((colour + rng.integers(0, 50, (size[1], size[0], 3))).astype(np.uint8)).save(path)

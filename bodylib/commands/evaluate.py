@@ -77,7 +77,6 @@ def evaluate(
         if paired:
             name, how = unused("fused", names), "each system's scores less their mean, over their standard deviation"
             what = f"The mean of the z-scores of {listing(list(paired))}, matched by id: {how}."
-            report.record["models"][name] = {"fuses": list(paired)}
             with several_files.remarks() as remarks:
                 paired[name] = several_files.fused(paired)
             report.note(name, " ".join([what, *remarks]))
@@ -88,6 +87,9 @@ def evaluate(
         if any(group in one.probes and one.probes[group].nunique() > MAX_GROUPS for one in models.values()):
             raise InputError(f'{group} has over {MAX_GROUPS} values. Give --by another column, or "" for none.')
         _measure(report, models, group, resamples)
+        if paired:
+            *parts, fusion = paired
+            report.record["models"][fusion]["fuses"] = parts
         compare_models(report, paired, group, resamples)
         report.finish(subject=f"Scores of {listing(names)}")
     for topic, note in report.record["notes"].items():

@@ -46,7 +46,7 @@ def explore(
         files = _files(PUBLISHED if source is None else source)
     homes = {path.parent for path in files.values()}
     run, about = _run_around(*homes) if len(homes) == 1 else (None, "")
-    if about and (min(homes) / "portraits.csv").exists():
+    if len(homes) == 1 and (min(homes) / "portraits.csv").exists():
         portraits = _portraits(min(homes))
     # The weight's slider makes a run's fusion of two models afresh. Loose scores are fused as the published ones.
     entries = records.tested_models(run or records.read_run(PUBLISHED))

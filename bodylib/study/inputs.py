@@ -19,12 +19,10 @@ from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
 from bodylib.metrics.archive import decode_table, encode_table
 from bodylib.study import folders
-from bodylib.study.settings import STUDY
+from bodylib.study.settings import FIRST
 
 if TYPE_CHECKING:
     from bodylib.study.run import Run
-
-FIRST = STUDY["first"][0]
 
 
 class StudyData:

@@ -15,8 +15,9 @@ from traitlets.config import Config
 from bodylib import workers
 from bodylib.errors import InputError, listing
 from bodylib.study import folders, pages, records
+from bodylib.study.plan import Plan, path_settings
 from bodylib.study.report import write_report
-from bodylib.study.settings import PATHS, STUDY, check_names, declared, for_notebook, notebooks, read_profile, recorded
+from bodylib.study.settings import PATHS, declared, notebooks
 
 
 class NotebookError(RuntimeError):
@@ -38,87 +39,27 @@ def run_study(
     """
     if workers.count() > 1:
         raise InputError("Notebooks do not run under torchrun. For several GPUs, give -p device all.")
-    overrides, ours, named = settings or {}, notebooks(), {path.stem: path for path in map(find_notebook, names)}
-    if fixed := overrides.keys() & {"run_dir", "profile"}:
-        raise InputError(f"Use --out and --profile, not -p {listing(sorted(fixed))}.")
-    paths = {name: ours[name] for name in STUDY["first"]} | named
-    paths |= {name: paths.pop(name, ours[name]) for name in STUDY["last"]}
-    own = {name: declared(path) for name, path in paths.items()}
-    check_names(overrides, theirs := [setting for name in named for setting in own[name]])
-    profiled = read_profile(profile or "quick", theirs)
-    chosen = profiled | overrides
-    files = overrides.keys() & set(PATHS)
-    if named and files == {"ratings"}:  # ratings can be studied with no pictures
-        files = set()
-    wanted = {*(named or ours), *(name for name in ours if own[name].keys() & files)}
-    first = STUDY["first"][0]
-    data = for_notebook(chosen, own[first], ours=first in wanted).get("data", [])
-    stem = "-".join([*(Path(str(path)).stem for path in data), chosen["profile"]])
-    folder = (out or folders.default_folder(stem, data, publish=publish)).resolve()
+    plan = Plan(names, profile, settings or {})
+    folder = (out or folders.default_folder(plan.name, plan.data, publish=publish)).resolve()
+    last = records.read_run(folder) if names else {"notebooks": {}}
+    wanted, usual, each = plan.within(last)
 
-    last = records.read_run(folder)
-    earlier, usual = (last["notebooks"], last.get("settings")) if named else ({}, None)
-    if named.keys() - ours.keys() and first not in earlier:
-        wanted.add(first)
-    for name in overrides:
-        if not any(name in own[notebook] for notebook in wanted):
-            owners = [notebook for notebook in ours if name in own[notebook]]
-            raise InputError(f"{name} is a setting of {listing(owners)}, which this command does not run.")
-    if usual is None:
-        usual = {name: value for record in earlier.values() for name, value in _given(record).items()}
-    for_ours = {name: value for name, value in overrides.items() if any(name in own[n] for n in wanted & ours.keys())}
-    usual = (profiled if profile or not usual else usual) | for_ours
-    plans = {}
-    for name in paths:
-        kept = {} if profile else _given(earlier.get(name, {}))
-        given = usual | kept | for_ours if name in ours else chosen | kept | overrides
-        plans[name] = for_notebook(given, own[name], ours=name in ours)
-
-    with folders.staged(folder, publish=publish, inputs=data if data or not named else None) as staging:
-        run = records.read_run(staging) | {"published": False}
-        run["settings"] = {
-            name: value for name, value in usual.items() if name not in PATHS and recorded(name, value) == value
-        }
-        for name in ours.keys() if not named else ():
+    with folders.staged(folder, publish=publish, inputs=plan.data if plan.data or not names else None) as staging:
+        run = records.read_run(staging) | {"published": False, "settings": usual}
+        for name in [] if names else notebooks():
             records.forget(staging, run, name)
         records.write_run(staging, run)
-        for name, path in paths.items():
+        for name, path in plan.paths.items():
             run = records.read_run(staging)
             if name in wanted or name in records.out_of_date(run) or name in records.lacking(run):
-                _execute(path, plans[name], staging, earlier.get(name, {}))
+                _execute(path, each[name], staging, last["notebooks"].get(name, {}))
         records.write_run(staging, records.read_run(staging) | {"published": publish})
         write_report(staging)
     return folder
 
 
-def find_notebook(name: str) -> Path:
-    """A notebook by its path, or one of the study's by its name or number."""
-    ours = notebooks()
-    if Path(name).suffix == ".ipynb" and Path(name).is_file():
-        path = Path(name).resolve()
-        if "run_dir" not in declared(path):
-            raise InputError(f"{name} needs a cell tagged parameters that sets run_dir, as template.ipynb has.")
-        if path.stem in (*records.COMMANDS, "index", "explorer"):
-            raise InputError(f"A report has another use for the name {path.stem}. Rename the notebook.")
-        return path
-    if found := [
-        path for stem, path in ours.items() if Path(name).stem in (stem, stem[:2], stem[:2].removeprefix("0"))
-    ]:
-        return found[0]
-    raise InputError(f"There is no notebook {name!r}. Give a file's path, or one of: {listing(sorted(ours), most=20)}.")
-
-
-def _given(record: dict[str, Any]) -> dict[str, Any]:
-    """The settings that a notebook was given from outside, less the paths, which a run does not keep."""
-    return {name: record["parameters"][name] for name in record.get("given", []) if name not in _paths(record)}
-
-
-def _paths(record: dict[str, Any]) -> list[str]:
-    return [name for name in (*PATHS, *record.get("paths", [])) if record.get("parameters", {}).get(name)]
-
-
 def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dict[str, Any]) -> None:
-    if lost := [name for name in _paths(last_time) if name in last_time["given"] and name not in settings]:
+    if lost := [name for name in path_settings(last_time) if name in last_time["given"] and name not in settings]:
         flags = listing([f"--{name.replace('_', '-')}" if name in PATHS else f"-p {name}" for name in lost])
         raise InputError(f"This run was made with {flags}. Reports keep no paths, so give that again.")
     notebook, started = path.stem, time.perf_counter()

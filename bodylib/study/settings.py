@@ -14,6 +14,7 @@ from bodylib.formats.tables import typed
 from bodylib.study.cells import assigned, read_cells
 
 STUDY = yaml.safe_load((shipped("notebooks") / "study.yml").read_bytes())
+FIRST = STUDY["first"][0]  # the notebook that lays out the data
 # Settings that name files, which are recorded by their names alone.
 PATHS = ("data", "ratings", "rated_data", "unified_data", "unified_list", "somaset", "somaset_views")
 _COUNTS = ("epochs", "batch", "patience", "frames", "step", "steps", "height", "width", "size", "counts", "seeds")

@@ -27,7 +27,7 @@ def lab(tmp_path_factory, draw):
     folder, rng = tmp_path_factory.mktemp("lab"), np.random.default_rng(0)
     rows = []
     for (number, name), outfit, frame in product(enumerate(NAMES), range(3), range(4)):
-        draw(folder / f"people/{number}-{outfit}-{frame}.png", number)
+        draw(folder / f"people/{number}-{outfit}-{frame}.png", number, rng=rng)
         split = "train" if number >= 8 else "probe" if outfit else "gallery"
         if (number, split) != (7, "gallery"):  # a stranger
             path, condition = f"people/{number}-{outfit}-{frame}.png", ["close range", "UAV", "<u>$y^$|"][outfit]
@@ -39,7 +39,7 @@ def lab(tmp_path_factory, draw):
 
     rated = pd.DataFrame([(f"rated/{n}-{k}.png", f"r{n}") for n in range(14) for k in range(3)], columns=columns[:2])
     for path, name in rated.to_numpy():
-        draw(folder / path, 100 + int(name[1:]))
+        draw(folder / path, 100 + int(name[1:]), rng=rng)
     rated.to_csv(folder / "rated.csv", index=False)
     truth = rng.normal(size=(15, len(WORDS)))
     ratings = [(f"r{n}", f"<s>{k}", *(truth[n] + rng.normal(size=len(WORDS)))) for n in range(15) for k in range(6)]

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 
+from bodylib import Trunk
 from bodylib.cache.store import cache_folder, stage
 from bodylib.cli import main
 from bodylib.cohort import render_cohort, render_grid
@@ -67,6 +68,12 @@ def test_what_cannot_be_seen_into_is_refused(value):
 def test_rendering_and_detecting_can_be_cached():
     stages = [render_cohort, render_grid, cropping.write_frames, cropping.write_blank, cropping.find_people]
     assert len(set(map(fingerprint, [*stages, cropping.describe]))) == 6
+
+
+def test_importing_the_detectors_library_leaves_our_models_known():
+    import transformers.modeling_utils  # noqa: F401
+
+    assert fingerprint(Trunk("test_resnet", pretrained=False))
 
 
 def test_a_stage_reruns_when_its_arguments_or_any_code_it_reaches_change(tmp_path):

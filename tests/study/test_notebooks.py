@@ -71,7 +71,7 @@ def first_page(report):
 
 def test_edited_parameters_and_cells_run_out_of_order_lose_nothing(open_in_lab, report):
     own = (
-        "my_ranks = [1, 5]\nnothing = None\npair = (1, 2)\nlookup = {'a': 1}\nlevel = 0.05 / 3\nlow = -0.2\nwidth = 6.5"
+        "my_ranks = [1, 5]\nnothing = None\nduo = (1, 2)\nlookup = {'a': 1}\nlevel = 0.05 / 3\nlow = -0.2\nwidth = 6.5"
     )
     files, lab = set(record(report, FUSION)["wrote"]), open_in_lab(FUSION, first="# Parameters\n", last=own)
     results = pd.read_csv(report / "results.csv")
@@ -80,7 +80,7 @@ def test_edited_parameters_and_cells_run_out_of_order_lose_nothing(open_in_lab, 
     assert "made with resamples = 50" in first_page(report)
 
     shown = lab.run(lab.cells[1].replace("resamples = 1000", "resamples = 20"), *lab.cells[2:])
-    lab.run("assert (my_ranks, nothing, pair, lookup, low, width) == ([1, 5], None, (1, 2), {'a': 1}, -0.2, 6.5)")
+    lab.run("assert (my_ranks, nothing, duo, lookup, low, width) == ([1, 5], None, (1, 2), {'a': 1}, -0.2, 6.5)")
     assert 'The report is <a href="report/index.html">' in shown and "<small>CMC curves on the test" in shown
     whole = record(report, FUSION)
     assert whole["title"].startswith("04. Fusion") and whole["parameters"]["level"] == 0.05 / 3

@@ -1,3 +1,4 @@
+import ast
 import json
 
 import pytest
@@ -85,3 +86,6 @@ def test_notebooks_are_clean_and_agree_on_shared_defaults(notebook):
     imports = [line for cell in read_cells(notebooks()[notebook], "code") for line in cell.splitlines()]
     imports = [line for line in imports if line.startswith(("import ", "from "))]
     assert len(imports) <= 5 and not any("(" in line for line in imports)
+    tree = ast.parse("\n".join(read_cells(notebooks()[notebook], "code")))
+    stored = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    assert not stored & {node.asname or node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}

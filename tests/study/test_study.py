@@ -117,7 +117,7 @@ def test_with_two_pictures_a_person_the_run_goes_on_and_says_what_it_left_out(la
     main(["run", "06", "07", *flags, "--out", str(tmp_path / "report")])
     page = (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
     assert "There is no Unified set" in page and "left out. It needs two training people who each have three" in page
-    assert set(pd.read_csv(tmp_path / "report" / "results.csv")["protocol"]) == {"enrolled-random", "unseen"}
+    assert set(pd.read_csv(tmp_path / "report" / "results.csv")["protocol"]) == {"enrolled-random", "unseen", "default"}
 
 
 def test_an_enrolled_dataset_and_further_protocols_are_reported(lab, tmp_path, data_flags):
@@ -212,7 +212,7 @@ def test_one_notebook_reruns_in_place_with_its_settings_and_keeps_the_users_file
 def test_with_no_cache_a_run_still_has_its_models_split_and_histories(first_report, tmp_path, monkeypatch):
     monkeypatch.setenv("BODYLIB_CACHE", str(tmp_path / "empty"))
     split, validation = (read_manifest(first_report / f"{name}.csv") for name in ("split", "validation"))
-    assert split.query("split == 'train' and not held_out").shape[0] == 120 and split["held_out"].sum() == 24
+    assert split.query("split == 'train'")["held_out"].value_counts().to_dict() == {"False": 120, "True": 24}
     assert validation["identity"].nunique() == 4 and not set(validation["identity"]) & set(split["identity"])
     for name, manifest, folder in [("siamese", split, "."), ("ours", split, "."), ("LCRIM", validation, "validation")]:
         scores = evaluate_model(load_model(first_report / f"{name}.json"), manifest)["default"]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 from pytorch_metric_learning import losses
 from torch import nn
 
@@ -38,11 +39,13 @@ class Mine(nn.Module):
 
 
 @pytest.fixture
-def manifest(tmp_path, draw):
+def manifest(tmp_path):
     """Six people train and four are tested, each in a colour of their own."""
-    rows = []
+    rows, rng = [], np.random.default_rng(0)
     for person, outfit, shot in product(range(10), "ab", range(3)):
-        draw(tmp_path / (path := f"{person}/{outfit}{shot}.png"), person)
+        path, colour = f"{person}-{outfit}{shot}.png", np.random.default_rng(person).integers(0, 150, 3)
+        pixels = colour + rng.integers(0, 50) + rng.integers(0, 50, (*SIZE, 3))
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / path)
         split = "train" if person < 6 else "gallery" if shot == 0 else "probe"
         rows.append({"path": path, "identity": f"p{person}", "outfit": outfit, "split": split})
     pd.DataFrame(rows).to_csv(tmp_path / "people.csv", index=False)
