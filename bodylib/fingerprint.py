@@ -108,7 +108,7 @@ def _is_ours(module: str) -> bool:
     """Whether it is bodylib's, and not a trusted library's. Any other is unknown."""
     package = module.partition(".")[0]
     if package != "bodylib" and package not in TRUSTED:
-        raise UnknownCodeError(f"The code of {module} may have changed.")
+        raise UnknownCodeError(f"The cache cannot tell when the code of {module} is edited.")
     return package == "bodylib"
 
 

@@ -66,7 +66,7 @@ def stage(
     try:
         key = fingerprint(function, arguments, versions(LIBRARIES))
     except UnknownCodeError as reason:
-        _say_once(f"{reason} So the cache is not used for it.")
+        _say_once(f"{reason} So what uses it is computed afresh each time.")
         key = ""
     if len(set(exchange(int(key[:15], 16) if key else 0))) > 1:
         raise InputError(f"The workers differ in the data, settings, code or libraries of {function.__name__}.")

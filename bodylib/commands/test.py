@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from bodylib.commands.evaluate import compare_models, described
-from bodylib.data.manifest import join_manifests, label
+from bodylib.data import check_data, label, passed_over, protocol_of
 from bodylib.errors import InputError, listing
 from bodylib.formats.scores import arrays, several_files
 from bodylib.metrics.tables import summarise
@@ -14,6 +16,7 @@ from bodylib.study import folders
 from bodylib.study.chapter import Chapter, file_name
 from bodylib.study.report import first_tables
 from bodylib.views.curves import cmc_figure, roc_figure
+from bodylib.workflows.inputs import split_manifest
 from bodylib.workflows.loading import load_model
 from bodylib.workflows.testing import evaluate_model
 
@@ -22,7 +25,9 @@ def report_on_models(
     models: Sequence[str], *, data: Path, out: Path | None, size: Sequence[int] | None, resamples: int, **options: Any
 ) -> Path:
     """Print the results, and return the report's folder. `options` are those of `evaluate_model`."""
-    names, manifest = several_files.model_names([Path(model) for model in models]), join_manifests([data])
+    names = several_files.model_names([Path(model) for model in models])
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        manifest = split_manifest(data, test_share=options["test_share"])
     files = [data, *(Path(model) for model in models if not model.startswith("timm:"))]
     folder = (out or folders.default_folder(file_name("-".join(["test", data.stem, *names])), files)).resolve()
     with folders.staged(folder, kind="test", inputs=files) as staging:
@@ -30,10 +35,10 @@ def report_on_models(
         sizes = {name: model.size for name, model in loaded.items() if hasattr(model, "labels")}
         settings = {"data": data.name, "sizes": sizes, "resamples": resamples} | options
         report, source = Chapter("test", "Results", staging, settings), label(manifest)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The manifest has no split")  # the notes say it
             tested = {name: evaluate_model(model, data, **options) for name, model in loaded.items()}
-        if remarks := {str(each.message) for each in caught if each.filename == __file__}:
+        if remarks := [*(str(each.message) for each in caught), *passed_over(manifest)]:
             report.note("Data", " ".join(remarks))
         if sizes:
             report.note("Pictures", listing([f"{name} sees {h} x {w}" for name, (h, w) in sizes.items()]) + ".")
@@ -44,7 +49,7 @@ def report_on_models(
             report.keep_scores(name, by_protocol, protocols)
         for protocol in protocols:
             scores = {name: tested[name][protocol] for name in names}
-            report.note(protocol, " ".join(described(scores[names[0]])))
+            report.note(protocol, " ".join([*described(scores[names[0]]), *_shared_labels(manifest, protocol)]))
             results = summarise(scores, resamples=resamples, conditions=True)
             report.results(results.assign(dataset=dataset, protocol=protocol))
             for curve, draw in {"CMC": cmc_figure, "ROC": roc_figure}.items():
@@ -58,6 +63,13 @@ def report_on_models(
     for caption, table in first_tables(folder).items():
         print(f"\n{caption}\n{table.to_string(index=False)}")
     return folder
+
+
+def _shared_labels(manifest: pd.DataFrame, protocol: str) -> list[str]:
+    """How many probes share their gallery's outfit or session."""
+    rules = protocol_of(manifest.attrs["card"], protocol)
+    checks = check_data(rules.select(manifest), rules, opened=False).astype(object).fillna("unknown").to_numpy()
+    return [f"{check}: {count} ({outcome})." for check, count, outcome in checks if "their gallery's" in check]
 
 
 def _opened(model: str, size: Sequence[int] | None) -> Any:

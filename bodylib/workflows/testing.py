@@ -49,7 +49,9 @@ def evaluate_model(
     for protocol in protocols_of(table.attrs["card"]):
         rows = _test_rows(table, protocol, opened=isinstance(model, nn.Module))
         if isinstance(model, nn.Module):
-            rows = to_pictures(rows, step=step, device=device, **video)
+            listed, rows = rows, to_pictures(rows, step=step, device=device, **video)
+            if rows is not listed:  # two videos may hold the same frames
+                check_data(rows, protocol)
             check_unseen(model, rows[rows["split"] == "probe"] if protocol.enrolled else rows)
         else:
             rows = rows.assign(position=rows.index)
@@ -69,7 +71,7 @@ def _test_rows(table: pd.DataFrame, protocol: Protocol, *, opened: bool) -> pd.D
     check_data(rows, protocol, opened=False)
     if protocol.enrolled and not (rows["split"] == "gallery").any():
         rows = rows.assign(split=rows["split"].replace("train", "gallery"))
-    rows = rows[rows["split"] != "train"]
+    rows = rows[rows["split"].isin(["gallery", "probe"])]
     if opened:
         check_data(rows, protocol)
     return rows

@@ -186,6 +186,7 @@ def test_the_command_reports_every_protocol_of_every_kind_of_model(manifest, net
         assert results[name].to_dict() == pytest.approx(expected)
     for text in (Path("out/index.html").read_text(encoding="utf-8"), capsys.readouterr().out):
         assert "protocol changed" in text and "protocol general" in text and "exclude=outfit" in text
+        assert "outfit: 0 (passed)" in text and "outfit: 16 (of 16 probes" in text
 
 
 def test_the_core_needs_no_jupyter_video_or_body_model(manifest, tmp_path):
