@@ -17,7 +17,7 @@ from bodylib.cache.store import ONCE, Unkeyed, stage
 from bodylib.data.crops import digests, write_crops
 from bodylib.data.trials import Trial
 from bodylib.metrics import Scores
-from bodylib.models.network import Network
+from bodylib.models.network import Network, stretches
 from bodylib.models.saving import load_tensors, load_weights, save_model, save_tensors, size_of
 from bodylib.training.embedding import embed, search
 from bodylib.training.hardware import Hardware
@@ -34,7 +34,7 @@ def load_crops(rows: pd.DataFrame, size: Sequence[int], *, stretch: bool = False
 
 def crops_for(model: nn.Module, rows: pd.DataFrame, size: Sequence[int] | None = None) -> np.ndarray:
     """The rows' crops as the model takes them."""
-    return load_crops(rows, size_of(model, size), stretch=isinstance(model, Network) and model.stretch)
+    return load_crops(rows, size_of(model, size), stretch=stretches(model))
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def report_on_models(
 ) -> Path:
     """Print the results, and return the report's folder. `options` are those of `evaluate_model`."""
     names = several_files.model_names([Path(model) for model in models])
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+    with several_files.remarks() as said:
         manifest = split_manifest(data, test_share=options["test_share"])
     files = [data, *(Path(model) for model in models if not model.startswith("timm:"))]
     folder = (out or folders.default_folder(file_name("-".join(["test", data.stem, *names])), files)).resolve()
@@ -38,7 +38,7 @@ def report_on_models(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The manifest has no split")  # the notes say it
             tested = {name: evaluate_model(model, data, **options) for name, model in loaded.items()}
-        if remarks := [*(str(each.message) for each in caught), *passed_over(manifest)]:
+        if remarks := [*said, *passed_over(manifest)]:
             report.note("Data", " ".join(remarks))
         if sizes:
             report.note("Pictures", listing([f"{name} sees {h} x {w}" for name, (h, w) in sizes.items()]) + ".")

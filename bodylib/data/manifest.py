@@ -13,7 +13,6 @@ import pandas as pd
 import yaml
 
 from bodylib.data.cards import LAYOUT, card_path, protocol_of, protocols_of, read_card
-from bodylib.data.columns import BOX as BOX
 from bodylib.data.columns import refuse, typed_columns
 from bodylib.data.conditions import conditions
 from bodylib.data.omissions import passed_over

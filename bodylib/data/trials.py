@@ -13,7 +13,6 @@ from bodylib.data.frames import every_nth_frame, spread_frames
 from bodylib.data.splits import assign_splits
 from bodylib.errors import InputError
 from bodylib.metrics import Scores, check_rules, templates
-from bodylib.metrics.columns import text
 from bodylib.metrics.pairs import find_pairs
 
 
@@ -85,10 +84,9 @@ class Trial:
         if not pairs.kept.any():
             raise InputError(f"No probe has a mate in the gallery under protocol {self.protocol.name}.")
         counts = {"all": len(pairs.kept)}
-        for column in [*exclude, *require]:
-            ours, theirs = text(probes[column])[pairs.probe], text(gallery[column])[pairs.entry]
-            rule, broken = ("the same", ours == theirs) if column in exclude else ("another", ours != theirs)
-            counts[f"{rule} {column}"] = int((broken & (ours != "") & (theirs != "")).sum())
+        for rule, ignored in pairs.removed.items():
+            kind, _, column = rule.partition("=")
+            counts[f"{'the same' if kind == 'exclude' else 'another'} {column}"] = int(ignored.sum())
         return counts | {"kept": int(pairs.kept.sum())}
 
     def scores(self, vectors: np.ndarray, match: Callable[..., Scores] = Scores.from_embeddings) -> Scores:

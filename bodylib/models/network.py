@@ -46,3 +46,8 @@ class Network(nn.Module):
     def from_facts(cls, facts: dict[str, Any]) -> Self:
         """The same architecture, with random weights."""
         return cls(Trunk(facts["backbone"], size=facts["size"], pretrained=False), facts["labels"])
+
+
+def stretches(model: nn.Module) -> bool:
+    """Whether any model's pictures are stretched to its size. A user's own are padded."""
+    return isinstance(model, Network) and model.stretch

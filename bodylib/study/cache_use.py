@@ -13,9 +13,8 @@ from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint
 from bodylib.study.records import read_run
 
-_ENTRY = re.compile(
-    r"\w+-(once|[0-9a-f]{4})[0-9a-f]{20}(\.unfinished)?"
-)  # anything else in the folder is not ours to delete
+# Anything else in the folder is not ours to delete.
+_ENTRY = re.compile(r"\w+-(once|[0-9a-f]{4})[0-9a-f]{20}(\.unfinished)?")
 
 
 def register(folder: Path, notebook: str, *, keep: bool = False) -> None:

@@ -99,6 +99,7 @@ def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dic
     record["seconds"] = round(time.perf_counter() - started, 1)
     records.write_run(staging, run)
     if "left_out" not in record:
-        changed = {name: record["parameters"][name] for name in settings if settings[name] != declared(path)[name]}
+        usual = declared(path)
+        changed = {name: record["parameters"][name] for name in settings if settings[name] != usual[name]}
         pages.keep_executed(staging, notebook, executed, changed)
         pages.write_page(staging, notebook)

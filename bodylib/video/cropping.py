@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from bodylib import workers
 from bodylib.cache.store import USED, Unkeyed, cache_folder, stage, versions
+from bodylib.data.columns import BOX
 from bodylib.data.crops import PADDING, corners
-from bodylib.data.manifest import BOX
 from bodylib.errors import InputError
 from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint

@@ -8,9 +8,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from bodylib.cache.store import stage
+from bodylib.data.columns import BOX
 from bodylib.data.crops import boxes, digests
 from bodylib.data.frames import every_nth_frame, spread_frames
-from bodylib.data.manifest import BOX
 from bodylib.errors import InputError, listing
 from bodylib.metrics.columns import flag
 from bodylib.training.hardware import choose_hardware

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from bodylib.data.manifest import BOX
+from bodylib.data.columns import BOX
 
 COLOURS = [f"{part} {colour}" for part in ("chest", "hips", "legs") for colour in "rgb"]
 SIGHTING = [*BOX, "cut", *COLOURS]

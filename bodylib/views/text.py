@@ -88,7 +88,7 @@ def verdict(differences: pd.DataFrame, metric: str = "mAP") -> str:
 
 
 def rates_table(errors: pd.DataFrame) -> pd.DataFrame:
-    """Rows from `metrics.subgroups`, with a model: for each metric, a column of rates and one of differences."""
+    """Rows from `errors_by`, with a model: for each metric, a column of rates and one of differences."""
     table: dict[tuple[str, str], dict[str, str]] = {}
     for row in errors.to_dict("records"):
         cells = table.setdefault((row["group"], row["model"]), {"people": row["people"]})

@@ -14,7 +14,7 @@ from bodylib.data.crops import read_crops
 from bodylib.errors import InputError, listing
 from bodylib.metrics import templates
 from bodylib.metrics.columns import flag
-from bodylib.models.network import Network
+from bodylib.models.network import stretches
 from bodylib.models.saving import size_of
 from bodylib.training.embedding import embed_read
 from bodylib.training.hardware import choose_hardware
@@ -39,7 +39,7 @@ def embed_files(
     """
     if isinstance(paths, str | Path) or not len(paths := list(paths)):
         raise InputError("Give a list of one or more files.")
-    size, stretch = size_of(model, size), isinstance(model, Network) and model.stretch
+    size, stretch = size_of(model, size), stretches(model)
     numbers = [str(number) for number in range(1, len(paths) + 1)]
     files = pd.DataFrame(dict.fromkeys(["id", "recording", "identity", "line"], numbers))
     files = files.assign(path=[str(Path(path).resolve()) for path in paths], source="the list", split="probe")

@@ -11,7 +11,7 @@ from torch import nn
 from bodylib.cache.stages import crops_for, embeddings, match
 from bodylib.data.cards import Protocol, protocols_of
 from bodylib.data.checks import check_data
-from bodylib.data.manifest import BOX
+from bodylib.data.columns import BOX
 from bodylib.data.trials import Trial
 from bodylib.errors import InputError
 from bodylib.metrics import Scores

@@ -5,7 +5,8 @@ import pytest
 
 from bodylib import read_manifest
 from bodylib.data import join_manifests, passed_over, protocol_of
-from bodylib.data.manifest import BOX, write_manifest
+from bodylib.data.columns import BOX
+from bodylib.data.manifest import write_manifest
 from bodylib.errors import InputError
 
 BOXES = [

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bodylib.data.manifest import BOX
+from bodylib.data.columns import BOX
 from bodylib.data.omissions import without
 from bodylib.formats.datasets.tree import PICTURES, LayoutError, files, find, left_out, named, only, other_files
 from bodylib.formats.images import read_labels

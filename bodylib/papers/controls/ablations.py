@@ -17,7 +17,7 @@ from bodylib.data.crops import PADDING
 from bodylib.data.trials import Trial
 from bodylib.metrics import Scores
 from bodylib.metrics.columns import flag
-from bodylib.models.network import Network
+from bodylib.models.network import stretches
 from bodylib.training.hardware import Hardware
 
 HEAD = 0.16  # of a standing adult's height: a little more than from crown to chin
@@ -77,7 +77,7 @@ def control_scores(
 ) -> dict[str, Scores]:
     """A model's scores on the altered crops, and with each probe cut to its first frames. `vectors` are its usual."""
     found = {}
-    for name, crops in altered_crops(test.rows, size, stretch=isinstance(model, Network) and model.stretch).items():
+    for name, crops in altered_crops(test.rows, size, stretch=stretches(model)).items():
         found[f"control-{name.replace(' ', '-')}"] = match(model, test, embeddings(model, crops, hardware), hardware)
     probes, gallery = test.sides()
     if test.protocol.probe != "image" and "frame" in probes:
