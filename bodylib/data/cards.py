@@ -24,6 +24,9 @@ class Protocol:
     `gallery` and `probe` say what one entry is. A probe ignores its own person's entries that share any
     `exclude` column with it, or differ in any `require` column. `rows` keeps part of a split, as in
     `{"probe": {"camera": ["3"]}}`. In an `enrolled` protocol, training and test share people by design.
+
+    Two keys make several galleries, over which the metrics are averaged. With `each`, a column, a probe searches the
+    entries of each value but its own apart. With `draws`, it searches that many seeded draws of one entry a person.
     """
 
     name: str = "default"
@@ -33,12 +36,18 @@ class Protocol:
     require: list[str] = field(default_factory=list)
     rows: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     enrolled: bool = False
+    each: str = ""
+    draws: int = 0
 
     def __post_init__(self) -> None:
         if self.gallery not in UNITS or self.probe not in UNITS:
             raise ValueError(f"gallery and probe are each one of {listing(UNITS)}")
         if not (isinstance(self.exclude, list) and isinstance(self.require, list)):
             raise ValueError("exclude and require are lists, such as [camera]")
+        if not isinstance(self.each, str) or type(self.draws) is not int or self.draws < 0:
+            raise ValueError("each is one column, such as view, and draws is a whole number, such as 10")
+        if (self.each or self.draws) and (self.gallery == "person" or (self.each and self.draws)):
+            raise ValueError("each and draws need a gallery of clips or images, and a protocol has only one of them")
         for split, wanted in self.rows.items():
             if split not in ("train", "gallery", "probe") or not all(isinstance(v, list) for v in wanted.values()):
                 raise ValueError("rows maps train, gallery or probe to lists, such as {probe: {camera: [3]}}")
@@ -46,7 +55,8 @@ class Protocol:
     @property
     def columns(self) -> set[str]:
         """Those that its rules compare."""
-        return {*self.exclude, *self.require, *(column for wanted in self.rows.values() for column in wanted)}
+        selecting = [column for wanted in self.rows.values() for column in wanted]
+        return {*self.exclude, *self.require, *selecting, self.each} - {""}
 
     def select(self, manifest: pd.DataFrame) -> pd.DataFrame:
         """The rows of a split manifest that take part."""
@@ -56,11 +66,15 @@ class Protocol:
         manifest = without(manifest, unused, "Rows marked unused, which would share a label between gallery and probes")
         for split, wanted in self.rows.items():
             for column, values in wanted.items():
-                typed = pd.Series(values, dtype=object).astype(float if manifest[column].dtype == float else str)
+                typed = typed_like(manifest[column], values)
                 check_spelling(column, {f"protocol {self.name}": typed, "the manifest": manifest[column]})
                 other = (manifest["split"] == split) & ~manifest[column].isin(typed)
                 manifest = without(manifest, other, f"Under {self.name}, {split} rows of another {column}")
         return manifest
+
+
+def typed_like(column: pd.Series, values: list[str]) -> pd.Series:
+    return pd.Series(values, dtype=object).astype(float if column.dtype == float else str)
 
 
 def card_path(manifest_path: Path) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from bodylib.data.cards import Protocol
+from bodylib.data.cards import Protocol, typed_like
 from bodylib.data.omissions import without
 from bodylib.errors import InputError
 from bodylib.video.decoding import is_video
@@ -66,9 +66,12 @@ def hold_out(
             f"nor tested. The training split has {total} people, and {len(chosen)} can validate."
         )
     validation = train[train["identity"].isin(chosen) & spared]
-    manifest.loc[validation.index, "split"] = "validation " + _sides(validation, protocol, seed)
+    named = _named_sides(validation, protocol)
+    sides = _sides(validation, protocol, seed) if named is None else named
+    manifest.loc[validation.index, "split"] = "validation " + sides
     unused = manifest["split"] == "validation unused"
-    manifest = without(manifest, unused, "Validation rows that would share a label between gallery and probes")
+    reason = "would share a label between gallery and probes" if named is None else f"{protocol.name} does not use"
+    manifest = without(manifest, unused, f"Validation rows that {reason}")
 
     rest = train.drop(validation.index)
     kept_back = []
@@ -96,6 +99,19 @@ def _whole_videos(rows: pd.DataFrame) -> pd.DataFrame:
     first = rows[video].groupby(["identity", "path"])["recording"].transform("min")
     joined = first.groupby(rows.loc[video, "recording"]).min()
     return rows.assign(recording=rows["recording"].map(joined).fillna(rows["recording"]))
+
+
+def _named_sides(rows: pd.DataFrame, protocol: Protocol) -> pd.Series | None:
+    """Each row's side as the protocol's `rows` name it, if they part the recordings and give everyone both sides."""
+    named = {"gallery": pd.Series(True, rows.index), "probe": pd.Series(True, rows.index)}
+    for side in named:
+        for column, values in protocol.rows.get(side, {}).items():
+            named[side] &= rows[column].isin(typed_like(rows[column], values))
+    gallery, probes = rows[named["gallery"]], rows[named["probe"]]
+    complete = all(rows["identity"].isin(side["identity"]).all() for side in (gallery, probes))
+    if not complete or gallery["recording"].isin(probes["recording"]).any():
+        return None
+    return pd.Series("unused", rows.index).mask(named["gallery"], "gallery").mask(named["probe"], "probe")
 
 
 def _sides(rows: pd.DataFrame, protocol: Protocol, seed: int) -> pd.Series:

@@ -10,10 +10,12 @@ import pandas as pd
 
 from bodylib.data.cards import Protocol
 from bodylib.data.frames import every_nth_frame, spread_frames
-from bodylib.data.splits import assign_splits
+from bodylib.data.splits import assign_splits, shuffled
 from bodylib.errors import InputError
 from bodylib.metrics import Scores, check_rules, templates
-from bodylib.metrics.pairs import find_pairs
+from bodylib.metrics.columns import flag, names, text
+from bodylib.metrics.galleries import Galleries
+from bodylib.metrics.pairs import BETWEEN, find_pairs
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,10 @@ class Trial:
     def cache_key(self) -> tuple[Any, ...]:
         """What its scores depend on. Ids hold paths, so only which rows share a recording counts."""
         rules = self.protocol
-        rows = self.rows.filter({"identity", "split", "distractor", "failed", *rules.exclude, *rules.require})
+        read = {"identity", "split", "distractor", "failed", *rules.exclude, *rules.require, rules.each}
+        rows = self.rows.filter(read | ({"id", "recording"} if rules.draws else set()))  # draws go by name
         clips = pd.factorize(self.rows["recording"])[0]
-        return rows.sort_index(axis=1), clips, rules.gallery, rules.probe, rules.exclude, rules.require
+        return rows.sort_index(axis=1), clips, replace(rules, name="", rows={}, enrolled=False)
 
     def of_pictures(self) -> "Trial":
         """The same pictures and rules, with nothing pooled."""
@@ -72,6 +75,29 @@ class Trial:
         gallery_vectors, gallery = templates(vectors[~probe], self.rows[~probe], unit=self.protocol.gallery)
         return probe_vectors, gallery_vectors, probes, gallery
 
+    def _galleries(self, probes: pd.DataFrame, gallery: pd.DataFrame) -> Galleries | None:
+        """The galleries of these templates that are searched apart, if the protocol has several."""
+        rules, searched = self.protocol, {}
+        if not (rules.each or rules.draws):
+            return None
+        if rules.each:
+            ours, theirs = text(probes[rules.each]), text(gallery[rules.each])
+            for table, values in ((probes, ours), (gallery, theirs)):
+                if (unfit := (values == "") | (np.char.find(values, BETWEEN) >= 0)).any():
+                    problem = f"is missing, varies within the template or holds {BETWEEN}"
+                    raise InputError(f"Under {rules.name}, `{rules.each}` {problem}, for {names(table, unfit)}.")
+            for value in np.unique(theirs):
+                if (ours != value).any():
+                    searched[f"{rules.each} {value}"] = np.flatnonzero(ours != value), np.flatnonzero(theirs == value)
+        for draw in range(1, rules.draws + 1):
+            order = pd.Index(gallery["id"]).get_indexer(pd.Index(shuffled(gallery["id"], draw, "draw")))
+            stays = flag(gallery, "distractor")[order]  # each is an entry of its own, in every draw
+            repeats = pd.DataFrame({"identity": text(gallery["identity"])[order], "stays": stays}).duplicated()
+            searched[f"draw {draw}"] = np.arange(len(probes)), np.sort(order[stays | ~repeats.to_numpy()])
+        if not searched:
+            raise InputError(f"Under {rules.name}, the gallery has no {rules.each} but the probes' own.")
+        return Galleries.of(searched, probes, gallery, [*rules.exclude, *rules.require])
+
     def check(self) -> dict[str, int]:
         """How many of a person's own pairs there are ("all"), how many each rule removes, and how many are "kept".
 
@@ -79,11 +105,13 @@ class Trial:
         """
         *_, probes, gallery = self._templates(np.empty((len(self.rows), 0), np.float32))
         exclude, require = self.protocol.exclude, self.protocol.require
+        if several := self._galleries(probes, gallery):
+            probes, gallery = several.probes, several.gallery
         check_rules(probes, gallery, exclude=exclude, require=require)
         pairs = find_pairs(probes, gallery, exclude, require)
         if not pairs.kept.any():
             raise InputError(f"No probe has a mate in the gallery under protocol {self.protocol.name}.")
-        counts = {"all": len(pairs.kept)}
+        counts = {"all": int((~pairs.absent).sum())}
         for rule, ignored in pairs.removed.items():
             kind, _, column = rule.partition("=")
             counts[f"{'the same' if kind == 'exclude' else 'another'} {column}"] = int(ignored.sum())
@@ -92,13 +120,21 @@ class Trial:
     def scores(self, vectors: np.ndarray, match: Callable[..., Scores] = Scores.from_embeddings) -> Scores:
         """Cosines, or another `match`, between the templates that `vectors` (rows, units) make."""
         rules = {"exclude": self.protocol.exclude, "require": self.protocol.require}
-        return match(*self._templates(vectors), **rules)
+        left, right, probes, gallery = self._templates(vectors)
+        if not (several := self._galleries(probes, gallery)):
+            return match(left, right, probes, gallery, **rules)
+        # Each gallery is matched alone, so that re-ranking sees no entries of another.
+        matrix = several.matrix(lambda p, g: match(left[p], right[g], probes.iloc[p], gallery.iloc[g]).matrix)
+        return Scores(matrix, several.probes, several.gallery, **rules)
 
     def best_scores(self, matrix: np.ndarray) -> Scores:
         """From scores of (probe pictures, gallery pictures): an entry's best, averaged over a probe's frames."""
         probe_rows, gallery_rows = self.sides()
         best, gallery = templates(matrix.T, gallery_rows, unit=self.protocol.gallery, best=True)
         pooled, probes = templates(best.T, probe_rows, unit=self.protocol.probe)
+        if several := self._galleries(probes, gallery):
+            matrix = several.matrix(lambda p, g: pooled[np.ix_(p, g)])
+            pooled, probes, gallery = matrix, several.probes, several.gallery
         return Scores(pooled, probes, gallery, exclude=self.protocol.exclude, require=self.protocol.require)
 
 

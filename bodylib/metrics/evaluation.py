@@ -61,7 +61,7 @@ class Evaluation(Frozen):
         self.found = pairs.kept & scored
         own, own_scored, self.mates, self.scored_mates = (
             np.bincount(pairs.probe[which], minlength=len(probes))
-            for which in (slice(None), scored, pairs.kept, self.found)
+            for which in (~pairs.absent, scored, pairs.kept, self.found)
         )
         usable = np.where(self.failed, 0, np.count_nonzero(~self.failed_entries))
         self.non_mates = usable - own_scored - np.asarray(probes.get("non_mates_dropped", 0))

@@ -53,9 +53,12 @@ def standardised(scores: Scores) -> Scores:
     """
     source, moments, far_out = scores.source, [], 0
     low, high = _fences(scores)
-    usable, entries = ~scores.evaluation.failed, ~scores.evaluation.failed_entries
+    usable, entries, pairs = ~scores.evaluation.failed, ~scores.evaluation.failed_entries, scores.evaluation.pairs
+    probe, entry = pairs.probe[pairs.absent], pairs.entry[pairs.absent]
     for span, block in source.blocks():
-        values = block[usable[span]][:, entries].astype(np.float64)
+        real, here = usable[span, None] & entries, slice(*probe.searchsorted([span.start, span.stop]))
+        real[probe[here] - span.start, entry[here]] = False
+        values = block[real].astype(np.float64)
         if (outside := (values < low) | (values > high)).any():
             values, far_out = values[~outside], far_out + int(outside.sum())
         if values.size:

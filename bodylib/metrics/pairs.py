@@ -12,15 +12,17 @@ from bodylib.metrics.spelling import check_numbering, check_spelling
 
 Rule = Sequence[str]  # the columns of `exclude` or `require`
 JUNK = "-1"  # the identity that re-identification datasets give to pictures that count for nothing
+BETWEEN = "|"  # parts the names in `absent_from`
 
 
 class Pairs(NamedTuple):
-    """The same-person pairs, sorted by probe and then by entry. Every other pair is non-mated."""
+    """The same-person pairs and the absent ones, sorted by probe and then by entry. Every other pair is non-mated."""
 
     probe: np.ndarray
     entry: np.ndarray
     kept: np.ndarray  # false where a rule ignores the pair
     removed: dict[str, np.ndarray]  # for each rule, true where it ignores the pair
+    absent: np.ndarray  # true where the entry is not in the gallery that the probe searches. These are never kept
 
 
 def rule_names(columns: str | Sequence[str]) -> tuple[str, ...]:
@@ -32,8 +34,10 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, requi
     left = pd.DataFrame({"identity": text(probes["identity"]), "probe": np.arange(len(probes))})
     right = pd.DataFrame({"identity": text(gallery["identity"]), "entry": np.arange(len(gallery))})
     both = left[~flag(probes, "distractor")].merge(right[~flag(gallery, "distractor")], on="identity")
-    probe, entry = np.divmod(np.sort((both["probe"] * len(gallery) + both["entry"]).to_numpy()), len(gallery))
-    kept = ~flag(probes, "mates_ignored")[probe]
+    cells, lacking = np.sort((both["probe"] * len(gallery) + both["entry"]).to_numpy()), _absent(probes, gallery)
+    cells = np.union1d(cells, lacking) if lacking.size else cells
+    (probe, entry), absent = np.divmod(cells, len(gallery)), np.isin(cells, lacking)
+    kept = ~flag(probes, "mates_ignored")[probe] & ~absent
     gaps, removed = [], {}
     for rule, column in [("exclude", c) for c in exclude] + [("require", c) for c in require]:
         for side, table in (("probe", probes), ("gallery", gallery)):
@@ -42,7 +46,7 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, requi
         ours, theirs = text(probes[column])[probe], text(gallery[column])[entry]
         allowed = (ours == "") | (theirs == "") | ((ours == theirs) == (rule == "require"))
         kept &= allowed
-        removed[f"{rule}={column}"] = ~allowed
+        removed[f"{rule}={column}"] = ~allowed & ~absent
         gaps += [(rule, column, "probe", probes, probe, ours == "")]
         gaps += [(rule, column, "gallery entry", gallery, entry, theirs == "")]
     for rule, column, side, table, rows, missing in gaps:
@@ -51,7 +55,18 @@ def find_pairs(probes: pd.DataFrame, gallery: pd.DataFrame, exclude: Rule, requi
                 f"The rule {rule}={column} cannot be applied: `{column}` is missing, or varies within the template, "
                 f"for {side} {names(table, undecided)}"
             )
-    return Pairs(probe, entry, kept, removed)
+    return Pairs(probe, entry, kept, removed, absent)
+
+
+def _absent(probes: pd.DataFrame, gallery: pd.DataFrame) -> np.ndarray:
+    """The flat positions in the matrix where an entry is `absent_from` the gallery that a probe `searched`."""
+    if "absent_from" not in gallery:
+        return np.empty(0, int)
+    if "searched" not in probes or (text(probes["searched"]) == "").any():
+        raise InputError("The gallery table has `absent_from`, so every probe needs `searched`, its gallery's name")
+    names, searched = np.unique(text(probes["searched"]), return_inverse=True)
+    lacking = np.array([np.isin(names, own.split(BETWEEN)) for own in text(gallery["absent_from"])])
+    return np.flatnonzero(lacking.T[searched])
 
 
 def junk(table: pd.DataFrame) -> np.ndarray:

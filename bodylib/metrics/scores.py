@@ -14,7 +14,7 @@ from bodylib.metrics.columns import checked, flag, groups, names, stacked, text
 from bodylib.metrics.curves import true_rate_at
 from bodylib.metrics.evaluation import METRICS, OPEN_SET, Evaluation
 from bodylib.metrics.frozen import Frozen, read_only
-from bodylib.metrics.pairs import Rule, check_labels, check_rules, find_pairs, require_mates, rule_names
+from bodylib.metrics.pairs import BETWEEN, Rule, check_labels, check_rules, find_pairs, require_mates, rule_names
 from bodylib.metrics.pooling import merged
 from bodylib.metrics.sources import IN_CACHE, Products, Source, Stored, as_array, on_two_threads, spans, unit_length
 
@@ -221,11 +221,14 @@ class Scores(Frozen):
         own, pairs = np.empty(len(work.pairs.kept), dtype=np.float32), work.pairs
         for span, block in work.non_mated_blocks(own):
             matrix[span] = np.maximum.reduceat(block[:, order], starts, axis=1)
-        used = pairs.kept | ~work.mated[pairs.probe]
+        used = pairs.kept | pairs.absent | ~work.mated[pairs.probe]  # an absent entry holds the lowest score
         np.maximum.at(matrix, (pairs.probe[used], group[pairs.entry[used]]), own[used])
         probes, gallery = self.probes.copy(), merged(self.gallery, group)
         own_name = text(self.gallery["id"]) if "id" in self.gallery else np.arange(len(identity)).astype(str)
         gallery["id"] = np.where(distractor, np.char.add("distractor ", own_name), identity)[order[starts]]
+        if "absent_from" in gallery:  # a person is absent only where all their entries are
+            lacking = pd.Series([set(own.split(BETWEEN)) for own in text(self.gallery["absent_from"])]).groupby(group)
+            gallery["absent_from"] = [BETWEEN.join(sorted(set.intersection(*own))) for _, own in lacking]
         if (ignored := ~work.mated & ~work.unmated).any():
             probes["mates_ignored"] = ignored
         if work.failed_entries.any():

@@ -15,12 +15,13 @@ from bodylib.files import shipped
 from bodylib.formats.datasets.briar_media import briar
 from bodylib.formats.datasets.clothes import ccvid, ltcc, mevid, prcc, vc_clothes
 from bodylib.formats.datasets.folders import folders
+from bodylib.formats.datasets.gait import casia_b
 from bodylib.formats.datasets.mat_files import cuhk03, raid
 from bodylib.formats.datasets.people import market1501, rgbd_id, somaset
 from bodylib.formats.datasets.tree import LayoutError
 from bodylib.formats.tables import typed
 
-_ALL = folders, market1501, cuhk03, raid, rgbd_id, somaset, briar, mevid, prcc, ltcc, vc_clothes, ccvid
+_ALL = folders, market1501, cuhk03, raid, rgbd_id, somaset, briar, mevid, prcc, ltcc, vc_clothes, ccvid, casia_b
 READERS: dict[str, Callable[..., pd.DataFrame]] = {reader.__name__.replace("_", "-"): reader for reader in _ALL}
 
 
