@@ -8,24 +8,23 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError
-from bodylib.metrics import curves
+from bodylib.metrics import curves, ranking
 from bodylib.metrics.columns import flag, text
 from bodylib.metrics.frozen import Frozen, read_only
 from bodylib.metrics.pairs import Pairs
-from bodylib.metrics.ranking import chance_cmc, chance_precision, outscoring, rank_and_precision
 from bodylib.metrics.sources import IN_CACHE, Blocks, Source, on_two_threads
 
 METRICS = (
-    *("rank-1", "rank-5", "rank-10", "rank-20", "mAP"),
+    *("rank-1", "rank-5", "rank-10", "rank-20", "mAP", "mINP"),
     *("AUC", "EER", "TAR@FAR=0.01", "TAR@FAR=0.001", "FNIR@FPIR=0.01"),
 )
 CMC_RANKS = np.array([1, 10, 20])
-RANKING, OPEN_SET = ("rank-", "CMC", "mAP"), "FNIR@FPIR="
+RANKING, OPEN_SET = ("rank-", "CMC", "mAP", "mINP"), "FNIR@FPIR="
 
 
 def parse(metric: str) -> tuple[str, float]:
     """A metric's kind, and its rank or target rate."""
-    if metric in ("CMC", "mAP", "AUC", "EER"):
+    if metric in ("CMC", "mAP", "mINP", "AUC", "EER"):
         return metric, np.nan
     if match := re.fullmatch(r"(rank-)([1-9]\d*)", metric) or re.fullmatch(r"(TAR@FAR=|FNIR@FPIR=)(0\.\d+)", metric):
         return match[1], float(match[2])
@@ -42,6 +41,7 @@ def accepted(values: np.ndarray, threshold: float) -> np.ndarray:
 class Searches(NamedTuple):
     rank: np.ndarray  # of each probe's first mate
     precision: np.ndarray  # each probe's average precision
+    inp: np.ndarray  # each probe's inverse negative penalty
     top: np.ndarray  # each probe's highest score
     mated: np.ndarray  # the score of each kept pair
 
@@ -89,12 +89,13 @@ class Evaluation(Frozen):
 
         def search(span: slice, block: np.ndarray) -> None:
             here, top[span] = slice(starts[span.start], starts[span.stop]), block.max(axis=1)
-            rising[here], misses[here] = outscoring(own[found[here]], probe[here] - span.start, block)
+            rising[here], misses[here] = ranking.outscoring(own[found[here]], probe[here] - span.start, block)
 
         on_two_threads(search, self.non_mated_blocks(own, IN_CACHE))
         np.maximum.at(top, probe, rising)
-        rank, sums = np.where(self.mated, rank_and_precision(rising, misses, starts), np.nan)
-        return read_only(Searches(rank, sums / self.mates, top, own[self.pairs.kept]))
+        rank, sums = np.where(self.mated, ranking.rank_and_precision(rising, misses, starts), np.nan)
+        inp = np.where(self.mated, self._complete(ranking.inverse_penalty(misses, starts)), np.nan)
+        return read_only(Searches(rank, sums / self.mates, inp, top, own[self.pairs.kept]))
 
     @cached_property
     def verification(self) -> tuple[curves.Tally, curves.Tally]:
@@ -189,7 +190,8 @@ class Evaluation(Frozen):
         return self.mated | (self.strangers if kind == OPEN_SET else self.non_mates > 0)
 
     def chance_cmc(self, max_rank: int) -> np.ndarray:
-        return chance_cmc(self.scored_mates[self.mated], (self.scored_mates + self.non_mates)[self.mated], max_rank)
+        mates = self.scored_mates[self.mated]
+        return ranking.chance_cmc(mates, mates + self.non_mates[self.mated], max_rank)
 
     def chance(self, metric: str) -> float:
         """The value under random scores, with failed probes still failing."""
@@ -199,17 +201,26 @@ class Evaluation(Frozen):
         if kind == "rank-":
             return float(self.chance_cmc(int(number))[-1])
         if kind == "mAP":
-            precision = chance_precision(self.scored_mates, self.scored_mates + self.non_mates)
+            precision = ranking.chance_precision(self.scored_mates, self.scored_mates + self.non_mates)
             return float(self.mean(precision * self.scored_mates / np.maximum(self.mates, 1))[0])
+        if kind == "mINP":
+            inp = ranking.chance_penalty(self.scored_mates, self.scored_mates + self.non_mates)
+            return float(self.mean(self._complete(inp))[0])
         if kind == OPEN_SET:
             return float(1 - number * self.chance_cmc(1)[0])
         slope = self.scored_mates.sum() / self.mates.sum()  # of the random ROC
         return float({"AUC": slope / 2, "EER": 1 / (1 + slope), "TAR@FAR=": slope * number}[kind])
 
+    def _complete(self, inp: np.ndarray) -> np.ndarray:
+        """A mate that failed is never reached, which makes the INP 0."""
+        return np.where(self.scored_mates == self.mates, inp, 0)
+
     def _measure(self, metric: str, weights: np.ndarray | None) -> np.ndarray:
         kind, number = parse(metric)
         if kind == "mAP":
             return self.mean(self.searches.precision, weights)
+        if kind == "mINP":
+            return self.mean(self.searches.inp, weights)
         if kind in RANKING:
             ranks = CMC_RANKS if kind == "CMC" else np.array([number])
             return self.mean((self.searches.rank[:, None] <= ranks).sum(axis=1), weights) / len(ranks)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import digamma
+from scipy.special import digamma, gammaln
 
 
 def outscoring(mated: np.ndarray, row: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,6 +42,18 @@ def rank_and_precision(mated: np.ndarray, misses: np.ndarray, starts: np.ndarray
     return np.where(sizes > 0, np.append(0, misses)[starts[1:]] + 1, np.inf), sums
 
 
+def inverse_penalty(misses: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each probe's INP (Ye et al., 2021): its number of mates over the rank of the hardest; 0 if it has none.
+
+    The arguments are those of `rank_and_precision`. Every non-mate that ties with that mate comes before it.
+
+    >>> inverse_penalty(np.array([2, 0, 3]), np.array([0, 2, 3])).tolist()  # hit, miss, miss, hit; three misses, hit
+    [0.5, 0.25]
+    """
+    sizes = np.diff(starts)
+    return sizes / np.maximum(sizes + np.append(misses, 0)[starts[:-1]], 1)
+
+
 def chance_cmc(mates: np.ndarray, entries: np.ndarray, max_rank: int) -> np.ndarray:
     """The expected CMC at ranks 1 to `max_rank`, when each probe's `entries`, mates included, are shuffled.
 
@@ -76,3 +88,20 @@ def chance_precision(mates: np.ndarray, entries: np.ndarray) -> np.ndarray:
     harmonic = digamma(entries + 1) + np.euler_gamma
     others = (mates - 1) / np.maximum(entries - 1, 1)
     return np.where(mates > 0, (harmonic + others * (entries - harmonic)) / np.maximum(entries, 1), 0.0)
+
+
+def chance_penalty(mates: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """Each probe's expected INP when its entries are shuffled.
+
+    The last of m mates among n entries has rank r with probability C(r - 1, m - 1) / C(n, m).
+
+    >>> chance_penalty(np.array([1, 2]), np.array([2, 3])).round(3).tolist()
+    [0.75, 0.778]
+    """
+    expected = np.zeros(len(mates))
+    for m in np.unique(mates[mates > 0]):
+        n = entries[mates == m]
+        r = np.arange(m, n.max() + 1)
+        sums = np.logaddexp.accumulate(gammaln(r) - gammaln(r - m + 1) - np.log(r))  # one pass serves every n
+        expected[mates == m] = m**2 * np.exp(sums[n - m] + gammaln(n - m + 1) - gammaln(n + 1))
+    return expected

@@ -107,7 +107,7 @@ def test_a_bad_score_names_the_probe_unless_it_failed(bad):
 
 def test_when_every_probe_failed_nothing_is_found():
     table = Scores(np.full((2, 2), np.nan), people("ab", failed=True), people("ab")).summary()
-    assert table["value"][:5].eq(0).all() and table["note"][5:].ne("").all()
+    assert table["value"][:6].eq(0).all() and table["note"][6:].ne("").all()
 
 
 def test_hit_miss_hit():
@@ -158,7 +158,7 @@ def test_tensors_are_accepted():
     assert Scores.from_embeddings(vectors, vectors, people("ab"), people("ab")).matrix.tolist() == [[1, 0], [0, 1]]
 
 
-@pytest.mark.parametrize(("gallery", "supported"), [("aa", 5), ("bc", 0)])
+@pytest.mark.parametrize(("gallery", "supported"), [("aa", 6), ("bc", 0)])
 def test_one_class_gives_nan_with_a_reason(gallery, supported):
     scores = Scores([[0.2, 0.1]], people("a"), people(gallery))
     table = scores.summary()

@@ -40,6 +40,10 @@ def slow_precision(mated, others):
     return sum(sum(m >= s for m in mated) / sum(m >= s for m in mated + others) for s in found) / len(mated)
 
 
+def slow_penalty(mated, others):
+    return len(mated) / sum(s >= min(mated) for s in mated + others) if min(mated) > -np.inf else 0
+
+
 def slow_curve(positive, negative):
     positive, negative = np.array(positive), np.array(negative)
     thresholds = [np.inf, *sorted({*positive, *negative} - {-np.inf}, reverse=True)]
@@ -63,6 +67,7 @@ def test_everything_against_loops(messy, seed, levels):
     expected = {f"rank-{k}": cmc[k - 1] for k in (1, 5, 10, 20)} | {
         "CMC": cmc[[0, 9, 19]].mean(),
         "mAP": np.mean([slow_precision(mated, others) for mated, others, _ in found if mated]),
+        "mINP": np.mean([slow_penalty(mated, others) for mated, others, _ in found if mated]),
         "AUC": np.mean((positive[:, None] > negative) + 0.5 * (positive[:, None] == negative)),
         "EER": np.interp(1, far + tar, far),
         "TAR@FAR=0.01": tar[far <= 0.01].max(),
@@ -106,8 +111,9 @@ def test_embeddings_give_cosines(messy):
     pd.testing.assert_frame_equal(scores.summary(resamples=20), stored.summary(resamples=20), check_exact=True)
 
 
-def test_chance_is_the_mean_over_every_ordering():
-    gallery = pd.DataFrame({"identity": list("aaaabc"), "camera": [0, 1, 1, 1, 1, 1], "failed": [0, 0, 0, 1, 0, 0]})
+@pytest.mark.parametrize("lost", [0, 1])
+def test_chance_is_the_mean_over_every_ordering(lost):
+    gallery = pd.DataFrame({"identity": list("aaaabc"), "camera": [0, 1, 1, 1, 1, 1], "failed": [0, 0, 0, lost, 0, 0]})
     matrix = list(permutations(range(6)))
     scores = Scores(matrix, pd.DataFrame({"identity": "a", "camera": [0] * len(matrix)}), gallery, exclude=["camera"])
     table = scores.summary(resamples=0)[:7]
