@@ -5,8 +5,9 @@ source: >-
 terms: Research, on its authors' terms.
 layout: "rgb/{train,val}/092/A_cropped_rgb010.jpg and rgb/test/{A,B,C}/001/cropped_rgb010.jpg"
 counts: {all: 33698, people: 221}
-# Multi-shot: every picture from camera A is in the gallery.
+# Every picture from camera A is in the gallery (multi-shot), except under single-shot, which is the paper's protocol.
 protocols:
   changed-clothes: {gallery: image, probe: image, exclude: [camera, outfit], rows: {probe: {camera: [C]}}}
   same-clothes: {gallery: image, probe: image, exclude: [camera], require: [outfit], rows: {probe: {camera: [B]}}}
   general: {gallery: image, probe: image, exclude: [camera]}
+  single-shot: {gallery: image, probe: image, exclude: [camera, outfit], rows: {probe: {camera: [C]}}, draws: 10}

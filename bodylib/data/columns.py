@@ -77,7 +77,7 @@ def look_relative(boxes: pd.DataFrame) -> bool:
 
 def _check_other_names(table: pd.DataFrame, path: Path) -> None:
     """Refuse a split or a box that would be ignored because its columns have other names."""
-    ours = {"path", "identity", "mask", "boxes", "boxes_from"}
+    ours = {"path", "identity", "mask", "outline", "boxes", "boxes_from"}
     cells = {name: table[name].drop_duplicates() for name in table if name not in ours and not name.startswith("own_")}
     cells = {name: values[values != ""] for name, values in cells.items() if (values != "").any()}
     splits = [name for name, values in cells.items() if len(values) > 1 and values.str.lower().isin(SPLIT_WORDS).all()]

@@ -23,7 +23,7 @@ from bodylib.metrics.columns import text
 from bodylib.metrics.spelling import bare, check_spelling
 from bodylib.video.decoding import is_video
 
-FILES = ["path", "mask", "boxes"]
+FILES = ["path", "mask", "outline", "boxes"]
 ADDED = ["source", "line", "id", "recording", "name", "digest"]  # by joining; a manifest's own become own_...
 LABELS = ["outfit", "garment", "day", "session", "camera"]  # compared between rows, as a protocol's columns are
 MAX_ROWS = 10_000_000

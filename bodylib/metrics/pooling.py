@@ -28,7 +28,7 @@ def templates(
     """
     if unit not in ("image", "clip", "person"):
         raise InputError(f"unit must be image, clip or person, not {unit!r}")
-    rows = checked(rows, "picture").drop(columns=["path", "mask", "boxes"], errors="ignore")
+    rows = checked(rows, "picture").drop(columns=["path", "mask", "outline", "boxes"], errors="ignore")
     features = as_array(vectors)
     if features.ndim != 2 or len(features) != len(rows):
         raise InputError(f"The vectors are {features.shape}, but should be ({len(rows)}, features)")

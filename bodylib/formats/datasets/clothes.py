@@ -1,6 +1,7 @@
 """The open benchmarks in which people change clothes. An outfit's label is local to its person."""
 
 import re
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from bodylib.errors import InputError, listing
 from bodylib.formats.datasets.people import SPLITS, by_split
-from bodylib.formats.datasets.tree import LayoutError, find, named, search
+from bodylib.formats.datasets.tree import LayoutError, files, find, named, search
 from bodylib.formats.tables import read_text
 
 TRACKLETS = ["path", "identity", "split", "outfit", "camera", "clip", "frame"]
@@ -26,10 +27,32 @@ def vc_clothes(root: Path) -> pd.DataFrame:
     return by_split(three, r"(\d+)[-_]0*(\d+)[-_](\d+)[-_]\d+", ["identity", "camera", "outfit"])
 
 
-def prcc(root: Path) -> pd.DataFrame:
-    """Cameras A and B saw one outfit and C another. `val` trains too, as the study draws its own validation."""
-    colour = search(root, ["rgb"]) and find(root, ["rgb"])[0]  # `sketch`, beside it, has the same layout
-    train, test = find(colour or root, ["train", "test"])
+def prcc(root: Path, *, variant: str = "") -> pd.DataFrame:
+    """Cameras A and B saw one outfit and C another. `val` trains too, as the study draws its own validation.
+
+    `variant` is rgb or sketch: by default rgb, unless only the sketches are there. A photograph's sketch is its
+    `outline`.
+    """
+    if (variant := variant.lower()) not in ("", "rgb", "sketch"):
+        raise InputError(f"variant is rgb or sketch, not {variant!r}.")
+    homes = {name: find(root, [name])[0] for name in ("rgb", "sketch") if search(root, [name])}
+    homes = homes or {"sketch" if root.name.lower() == "sketch" else "rgb": root}
+    if (variant := variant or next(iter(homes))) not in homes:
+        raise LayoutError(f"Neither {root} nor a folder in it holds {variant}.")
+    table = _prcc_pictures(homes[variant])
+    if variant == "sketch":
+        table.attrs["variant"] = "prcc-sketch"
+    elif "sketch" in homes:
+        outlines = str(homes["sketch"]) + table["path"].str.removeprefix(str(homes["rgb"]))
+        drawn = outlines.isin([path for path, _, _ in files(homes["sketch"])])
+        if not drawn.all():
+            warnings.warn(f"{(~drawn).sum():,} pictures have no sketch, and so no outline.", stacklevel=3)
+        table["outline"] = outlines.where(drawn)
+    return table
+
+
+def _prcc_pictures(home: Path) -> pd.DataFrame:
+    train, test = find(home, ["train", "test"])
     training = [train, *(folder for folder in train.parent.iterdir() if folder.name.lower() == "val")]
     rows = [(*row, "train") for folder in training for row in named(folder, r"([ABC])_", depth=1)]
     for camera, folder in zip("ABC", find(test, ["A", "B", "C"]), strict=True):

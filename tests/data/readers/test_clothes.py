@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from bodylib import scan
+from bodylib import evaluate_model, scan
 from bodylib.errors import InputError
 from bodylib.formats.datasets import clothes
 
@@ -53,6 +54,7 @@ def test_prcc(lay_out, scanned, tried):
     lay_out(f"prcc/{kind}/{name}" for kind in ("rgb", "sketch") for name in names)
     table = scanned("prcc")
     assert not table["path"].str.contains("sketch").any()
+    assert table["outline"].tolist() == table["path"].str.replace("/rgb/", "/sketch/").tolist()
     assert table[["identity", "split", "camera", "outfit"]].to_numpy().tolist()[:4] == [
         ["092", "train", "A", "1"],
         ["092", "train", "B", "1"],
@@ -60,6 +62,24 @@ def test_prcc(lay_out, scanned, tried):
         ["001", "gallery", "A", "1"],
     ]
     assert [tried(table, name)[0] for name in ("", "same-clothes", "general")] == [[2], [1], [1, 2]]
+
+
+def test_prccs_drawings_are_a_variant_and_stay_out_of_scores(lay_out, scanned, tmp_path):
+    names = ["train/092/A_1.jpg", *(f"test/{camera}/00{n}/1.jpg" for camera in "ABC" for n in (1, 2))]
+    home = lay_out([*(f"rgb/{name}" for name in names), *(f"sketch/{name}" for name in names[:-1])])
+    table = scanned("prcc")
+    assert table["outline"].isna().tolist() == [False] * 6 + [True] and "1 pictures have no" in table.attrs["said"]
+    assert str(home) not in (tmp_path / "m.csv").read_text(encoding="utf-8")
+    scores = evaluate_model(np.eye(7), table)["single-shot"]
+    assert scores.matrix.shape == (20, 2) and set(scores.probes["camera"]) == {"C"} and "outline" not in scores.probes
+    for drawn in (scanned("prcc", variant="sketch"), scanned("prcc", home / "sketch")):
+        assert drawn["path"].tolist() == table["outline"].dropna().tolist() and "outline" not in drawn
+        assert drawn.attrs["card"]["dataset"] == "prcc-sketch"
+        assert drawn.attrs["card"]["protocols"] == table.attrs["card"]["protocols"]
+    assert "outline" not in scanned("prcc", home / "rgb")
+    for variant, said in {"sketch": "holds sketch", "depth": "rgb or sketch"}.items():
+        with pytest.raises(InputError, match=said):
+            scan("prcc", home / "rgb", variant=variant)
 
 
 def test_ccvid(lay_out, scanned, tried):
