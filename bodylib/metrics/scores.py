@@ -214,6 +214,8 @@ class Scores(Frozen):
         The rules are spent in the result: a probe that they left without a mate has `mates_ignored` set.
         """
         work, identity, distractor = self.evaluation, text(self.gallery["identity"]), flag(self.gallery, "distractor")
+        if work.pairs.absent.any() and work.failed_entries.any():
+            raise InputError("Several galleries with failed entries cannot be merged by person")
         group = pd.factorize(np.where(distractor, -1 - np.arange(len(identity)), pd.factorize(identity)[0]))[0]
         order = np.argsort(group, kind="stable")
         starts = group[order].searchsorted(np.arange(group.max() + 1))
