@@ -35,6 +35,7 @@ def test_a_published_run_is_whole_and_unedited(name):
 @pytest.mark.parametrize("model", MODELS)
 def test_the_stored_scores_give_the_published_results(model):
     found = read_scores(ROOT / "reports" / "full" / "scores" / f"{model}.npz").summary().set_index("metric")
+    found = found.drop("mINP")  # which this run predates
     columns = ["value", "low", "high", "chance"]
     pd.testing.assert_frame_equal(found[columns], overall("full").sort_index().loc[model].loc[found.index, columns])
 

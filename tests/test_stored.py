@@ -63,6 +63,7 @@ def test_a_run_is_explored_rendered_and_continued_with_the_same_results(stored):
     assert read_scores(run / "scores/ours.npz").value("mAP") == pytest.approx(row["value"].item())
     for command in (["report", str(run)], ["run", "04", "--out", str(run)]):
         main(command)
-        pd.testing.assert_frame_equal(pd.read_csv(run / "results.csv"), before)
+        after = pd.read_csv(run / "results.csv").query("metric != 'mINP'")  # which that release lacked
+        pd.testing.assert_frame_equal(after.reset_index(drop=True), before)
         page = (run / "README.md").read_text(encoding="utf-8")
         assert "| ours |" in page.partition("**Profile.**")[0] and "Overall, fusion beats" in page

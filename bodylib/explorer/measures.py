@@ -12,8 +12,8 @@ from bodylib.metrics.evaluation import METRICS, parse
 from bodylib.metrics.tables import unused
 
 QUICK_RESAMPLES = 200
-ROC = METRICS[5:9]
-VIEWS = {"CMC": METRICS[:5], "ROC": ROC, "DET": ROC, "open-set": METRICS[9:], "histograms": ROC[:2]}
+ROC = METRICS[6:10]
+VIEWS = {"CMC": METRICS[:6], "ROC": ROC, "DET": ROC, "open-set": METRICS[10:], "histograms": ROC[:2]}
 
 
 @dataclass(frozen=True)

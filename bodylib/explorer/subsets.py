@@ -27,7 +27,8 @@ def stored(scores: Scores) -> Scores:
 
     Only the columns that metrics read are kept, which makes every later selection and fusion quicker.
     """
-    read = list({"identity", "distractor", "failed", "mates_ignored", *scores.exclude, *scores.require})
+    marks = "identity", "distractor", "failed", "mates_ignored", "searched", "absent_from"
+    read = list({*marks, *scores.exclude, *scores.require})
     probes, gallery = scores.probes.filter(read), scores.gallery.filter(read)
     return scores.replace(source=Stored.of(scores.source.whole()), probes=probes, gallery=gallery)
 
@@ -44,7 +45,7 @@ def thinned(scores: Scores, size: int, seed: int) -> Scores:
     starts, place = rng.integers(len(order) or 1, size=len(whole)), np.full(whole.shape[1], np.inf, np.float32)
     place[order] = np.arange(len(order))
     own = np.split(work.pairs.entry, work.pairs.probe.searchsorted(np.arange(1, len(whole))))
-    room = np.maximum(size - np.bincount(work.pairs.probe, minlength=len(whole)), 1)
+    room = np.maximum(size - np.bincount(work.pairs.probe[~work.pairs.absent], minlength=len(whole)), 1)
     matrix, wanted = np.empty_like(whole), np.minimum(work.non_mates, room)
     for probe, start in enumerate(starts.tolist()):
         along = place - start

@@ -161,7 +161,7 @@ def _replaced(given: pd.DataFrame, old: pd.Index, kept: pd.DataFrame, lost: pd.I
     table = given.drop(columns=["boxes", "boxes_from"], errors="ignore").assign(failed=flag(given, "failed"))
     crops = table.loc[kept["row"]].assign(**{column: kept[column].to_numpy() for column in ("path", "id", "frame")})
     blanks = table.loc[lost].assign(path=str(stage(write_blank) / "blank.png"), failed=True)
-    new = pd.concat([crops, blanks]).drop(columns=[*BOX, "mask"], errors="ignore")
+    new = pd.concat([crops, blanks]).drop(columns=[*BOX, "mask", "outline"], errors="ignore")
     result = pd.concat([table.drop(old), new]).sort_index(kind="stable").reset_index(drop=True)
     if "split" in result:  # someone whose training videos all failed still needs a class
         untaught = ~result["identity"].isin(result.loc[result["split"] == "train", "identity"])
