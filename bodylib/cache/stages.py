@@ -2,6 +2,7 @@
 
 import copy
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -76,8 +77,15 @@ def train_in_place(
 
 def embeddings(model: nn.Module, crops: np.ndarray, hardware: Hardware, *, layer: str = "embedding") -> np.ndarray:
     """As `embed`."""
+    return timed_embeddings(model, crops, hardware, layer=layer)[0]
+
+
+def timed_embeddings(
+    model: nn.Module, crops: np.ndarray, hardware: Hardware, *, layer: str = "embedding"
+) -> tuple[np.ndarray, float]:
+    """With the seconds that they took when they were first made."""
     with _together(_write_embeddings, model=model, crops=crops, hardware=hardware, layer=layer) as folder:
-        return np.load(folder / "vectors.npy")
+        return np.load(folder / "vectors.npy"), float(np.load(folder / "seconds.npy"))
 
 
 def searches(model: Any, probes: np.ndarray, gallery: np.ndarray, hardware: Hardware) -> np.ndarray:
@@ -123,9 +131,11 @@ def _write_model(folder: Path, *, model: Any, crops: np.ndarray, loss: Any, **op
 
 
 def _write_embeddings(folder: Path, **options: Any) -> None:
+    started = time.perf_counter()
     vectors = embed(**options)
     if workers.rank() == 0:
         np.save(folder / "vectors.npy", vectors)
+        np.save(folder / "seconds.npy", time.perf_counter() - started)
 
 
 def _write_logits(folder: Path, **options: Any) -> None:

@@ -105,8 +105,9 @@ def fit(
                 workers.agree_on(learner.buffers())  # BatchNorm's statistics, which on a CPU are each worker's own
                 seconds = time.perf_counter() - started
                 figures = validate(model, hardware) if validate else {}
-                figures["training loss"] = total.item() / sum(map(len, order))
-                state.history.append(figures | {"seconds": seconds})
+                samples = sum(map(len, order))
+                figures["training loss"] = total.item() / samples
+                state.history.append(figures | {"samples": samples, "seconds": seconds})
                 if _chosen(state, recipe) == epoch + 1:
                     state.best = {name: tensor.to("cpu", copy=True) for name, tensor in learner.state_dict().items()}
                 if workers.rank() == 0:

@@ -111,7 +111,7 @@ def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen:
 
 def learning_figure(histories: dict[str, pd.DataFrame], title: str) -> Figure:
     """A panel for each figure in the histories. A large dot marks the chosen epoch."""
-    measures = next(iter(histories.values())).columns.drop(["epoch", "seconds", "chosen"])
+    measures = next(iter(histories.values())).columns.difference(["epoch", "samples", "seconds", "chosen"], sort=False)
     (figure, all_axes), colour = panels(title, len(measures)), colours(histories)
     for axes, measure in zip(all_axes, measures, strict=True):
         for model, history in histories.items():
