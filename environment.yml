@@ -1,39 +1,8 @@
 name: bodylib
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python>=3.11,<3.14
-  - av>=19,<20
-  - bokeh>=3.9,<4
-  - charset-normalizer>=3.3
-  - cloudpickle>=3
-  - filelock>=3.13
-  - h5py>=3.11
-  - ipywidgets>=8.1
-  - jinja2>=3.1
-  - joblib>=1.4
-  - jupyterlab>=4.2
+  - python=3.14  # h5py has no build for 3.15 yet
   - make
-  - matplotlib-base>=3.9
-  - nbconvert>=7.16
-  - numba>=0.61
-  - numpy>=2.0
-  - openpyxl>=3.1
-  - pandas>=3.0
-  - papermill>=2.6
-  - pillow>=11.3
-  - pillow-heif>=1
   - pip
-  - platformdirs>=4
-  - pytest
-  - pytorch>=2.11
-  - pyyaml>=6
-  - safetensors>=0.5
-  - scikit-learn>=1.5
-  - scipy>=1.13
-  - seaborn>=0.13
-  - timm>=1.0.15
-  - torchvision>=0.26
-  - tqdm>=4.66
-  - transformers>=5
   - pip:
-      - --editable .[dev]  # bodylib; anny, which conda-forge lacks; and the pinned linters
+      - --editable .[dev]  # bodylib, with the libraries that pyproject.toml lists

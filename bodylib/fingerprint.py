@@ -126,6 +126,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
 def _class_parts(kind: type) -> list[Any]:
     if _is_ours(kind.__module__):
         members = {name: part for name, part in vars(kind).items() if callable(part) or not name.startswith("__")}
+        members.pop("__annotate_func__", None)  # annotations shape no result
         made = ("__new__", *members["_fields"]) if "_fields" in members else ()  # by NamedTuple, from those
         return [kind.__name__, kind.__bases__, {name: part for name, part in members.items() if name not in made}]
     # A notebook may have replaced a layer's method. Libraries such as transformers only add theirs to the base class.
@@ -151,10 +152,8 @@ def _instructions(code: CodeType) -> tuple[str, list[str]]:
         if isinstance(argument, CodeType):
             argument, inner = _instructions(argument)
             names += inner
-        elif step.opcode in dis.hasjrel:
+        elif step.opcode in dis.hasjump:
             argument = sum(other.offset < step.argval for other in steps)
-        elif step.opname == "KW_NAMES":
-            argument = code.co_consts[step.arg or 0]
         elif step.opcode in dis.hasname:
             names.append(argument)
         text.append((step.opname, sorted(map(repr, argument)) if isinstance(argument, frozenset) else argument))

@@ -66,7 +66,7 @@ def _digests(rows: pd.DataFrame) -> Iterator[str]:
         try:
             whole = hashed(row.path, video).copy()
             rest = hashed(row.boxes, True).digest() if isinstance(row.boxes, str) else b""
-        except (OSError, InputError):
+        except OSError, InputError:
             yield ""
             continue
         if video:

@@ -24,7 +24,7 @@ class Trial:
     protocol: Protocol
 
     @classmethod
-    def of(cls, manifest: pd.DataFrame, protocol: Protocol, people: str, *, step: int = 6) -> "Trial":
+    def of(cls, manifest: pd.DataFrame, protocol: Protocol, people: str, *, step: int = 6) -> Trial:
         """The "validation" or "test" people's trial. Templates take every `step`th frame of a clip."""
         prefix = {"validation": "validation ", "test": ""}[people]
         units = {f"{prefix}gallery": protocol.gallery, f"{prefix}probe": protocol.probe}
@@ -33,7 +33,7 @@ class Trial:
         return cls(rows.drop(columns="line").reset_index(drop=True), protocol)
 
     @classmethod
-    def between(cls, probes: pd.DataFrame, gallery: pd.DataFrame, protocol: Protocol) -> "Trial":
+    def between(cls, probes: pd.DataFrame, gallery: pd.DataFrame, protocol: Protocol) -> Trial:
         rows = pd.concat([gallery.assign(split="gallery"), probes.assign(split="probe")], ignore_index=True)
         return cls(rows, protocol)
 
@@ -45,11 +45,11 @@ class Trial:
         clips = pd.factorize(self.rows["recording"])[0]
         return rows.sort_index(axis=1), clips, replace(rules, name="", rows={}, enrolled=False)
 
-    def of_pictures(self) -> "Trial":
+    def of_pictures(self) -> Trial:
         """The same pictures and rules, with nothing pooled."""
         return Trial(self.rows, replace(self.protocol, gallery="image", probe="image"))
 
-    def within(self, pairs: int) -> "Trial | None":
+    def within(self, pairs: int) -> Trial | None:
         """With few enough frames of each clip to make no more pairs of pictures than this; None if one is too many."""
         pooled = np.where(self.probing, self.protocol.probe, self.protocol.gallery) != "image"
         clips, trial = self.rows[pooled], self

@@ -58,7 +58,7 @@ def _decoded(path: str | Path, convert: Callable[[Image.Image], Image.Image]) ->
         raise InputError(f"Cannot read the picture {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def read_image(path: str | Path) -> "torch.Tensor":
+def read_image(path: str | Path) -> torch.Tensor:
     """`open_image` as a uint8 tensor of shape (3, H, W)."""
     import torch
 

@@ -1,13 +1,9 @@
 """Results are remembered and shared, so nothing that they rest on may change."""
 
-from typing import TypeVar
-
 import numpy as np
 
-T = TypeVar("T")
 
-
-def read_only(value: T) -> T:
+def read_only[T](value: T) -> T:
     """The value, with writing turned off if it is an array, and in the arrays that it holds if it is a tuple."""
     if isinstance(value, np.ndarray):
         value.flags.writeable = False

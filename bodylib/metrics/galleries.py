@@ -27,7 +27,7 @@ class Galleries:
     columns: list[np.ndarray]  # for each gallery, the column of each of its entries
 
     @classmethod
-    def of(cls, searched: Searched, probes: pd.DataFrame, gallery: pd.DataFrame, rules: Rule) -> "Galleries":
+    def of(cls, searched: Searched, probes: pd.DataFrame, gallery: pd.DataFrame, rules: Rule) -> Galleries:
         """From the tables of all probes and entries. `rules` are the columns of `exclude` and `require`."""
         rows = pd.concat([probes.iloc[own].assign(searched=name) for name, (own, _) in searched.items()])
         rows["id"] = rows["id"] + " in " + rows["searched"]

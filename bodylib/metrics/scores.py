@@ -66,7 +66,7 @@ class Scores(Frozen):
         *,
         exclude: Rule = (),
         require: Rule = (),
-    ) -> "Scores":
+    ) -> Scores:
         """Cosines of (probes, d) and (gallery, d) vectors, made in blocks when needed. A zero vector scores 0."""
         check_rules(probes, gallery, exclude=exclude, require=require)
         units = []
@@ -86,7 +86,7 @@ class Scores(Frozen):
     @classmethod
     def from_source(
         cls, source: Source, probes: pd.DataFrame, gallery: pd.DataFrame, *, exclude: Rule = (), require: Rule = ()
-    ) -> "Scores":
+    ) -> Scores:
         """From scores that are known to be sound. Their arrays are not copied, and become read-only.
 
         The rules may leave no mates, as they can in a selection of probes, and spellings are not checked.
@@ -97,7 +97,7 @@ class Scores(Frozen):
 
     def replace(
         self, *, source: Source | None = None, probes: pd.DataFrame | None = None, gallery: pd.DataFrame | None = None
-    ) -> "Scores":
+    ) -> Scores:
         """`from_source` under the same rules, with whatever is not given taken from these scores."""
         probes = self.probes if probes is None else probes
         gallery = self.gallery if gallery is None else gallery
@@ -208,7 +208,7 @@ class Scores(Frozen):
         """How many same-person pairs each rule ignores, as in `{"exclude=camera": 12}`. Two rules can share a pair."""
         return {rule: int(ignored.sum()) for rule, ignored in self.evaluation.pairs.removed.items()}
 
-    def by_person(self) -> "Scores":
+    def by_person(self) -> Scores:
         """Each gallery person's best entry, among those the probe does not ignore. Distractors stay apart.
 
         The rules are spent in the result: a probe that they left without a mate has `mates_ignored` set.
@@ -240,7 +240,7 @@ class Scores(Frozen):
         matrix[np.isinf(matrix)] = np.nan
         return Scores.from_source(Stored.of(matrix), probes, gallery)
 
-    def select(self, probe_mask: ArrayLike) -> "Scores":
+    def select(self, probe_mask: ArrayLike) -> Scores:
         """The probes where the mask is true, against the whole gallery.
 
         Selections are remembered, so that tables, comparisons and figures share each group's passes.

@@ -19,7 +19,7 @@ class Stored(NamedTuple):
     rows: np.ndarray
 
     @classmethod
-    def of(cls, matrix: np.ndarray) -> "Stored":
+    def of(cls, matrix: np.ndarray) -> Stored:
         """All the rows of a float32 matrix."""
         return cls(matrix, np.arange(len(matrix)))
 
@@ -31,7 +31,7 @@ class Stored(NamedTuple):
         for span in spans(len(self.rows), self.matrix.shape[1], size):
             yield span, self.matrix[self.rows[span]]
 
-    def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> "Stored":
+    def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> Stored:
         if columns is None:
             return Stored(self.matrix, self.rows[rows])
         return Stored.of(self.matrix[np.ix_(self.rows[rows], columns)])
@@ -60,7 +60,7 @@ class Products(NamedTuple):
             for span in spans(len(rows), len(self.gallery), size):
                 yield slice(batch.start + span.start, batch.start + span.stop), rows[span]
 
-    def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> "Products":
+    def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> Products:
         return Products(self.probes[rows], self.gallery if columns is None else self.gallery[columns])
 
     def whole(self) -> np.ndarray:

@@ -81,6 +81,13 @@ class Trunk(nn.Module):
             return self.net.forward_features(self._prepared(pictures))
         return self.net.forward_intermediates(self._prepared(pictures), [stage], norm=True, intermediates_only=True)[0]
 
+    def deep_maps(self, pictures: Tensor) -> list[Tensor]:
+        """As `maps`: those from half-way, from three quarters of the way and from the end, where timm gives them."""
+        if not hasattr(self.net, "forward_intermediates"):
+            return [self.maps(pictures)]
+        stages = sorted({math.ceil(len(self.net.feature_info) * quarters / 4) - 1 for quarters in (2, 3, 4)})
+        return self.net.forward_intermediates(self._prepared(pictures), stages, norm=True, intermediates_only=True)
+
     def outside(self, groups: Sequence[str]) -> list[nn.Parameter]:
         """The weights of every layer group but the named ones.
 

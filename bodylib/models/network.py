@@ -31,7 +31,7 @@ class Network(nn.Module):
     def decode(self, embedding: Tensor) -> Any:
         return self.decoder(embedding)
 
-    def part(self, *names: str) -> "Network":
+    def part(self, *names: str) -> Network:
         """A network of only these of "trunk", "encoder" and "decoder". It shares their weights."""
         part = Network(nn.Identity(), self.labels if "decoder" in names else [])
         for name in names:

@@ -69,7 +69,7 @@ def _can_be_rebuilt(model: Network, facts: dict[str, Any]) -> bool:
         return False
     try:
         return repr(type(model).from_facts(facts | model.facts())) == repr(model)
-    except (InputError, AttributeError):  # its trunk is not one of timm's
+    except InputError, AttributeError:  # its trunk is not one of timm's
         return False
 
 

@@ -43,7 +43,7 @@ def assigned(source: str) -> dict[str, Any]:
             names = [node.id for node in ast.walk(target) if isinstance(node, ast.Name)]
             try:
                 value = ast.literal_eval(line.value) if isinstance(target, ast.Name) else None
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 value = None
             found |= dict.fromkeys(names, value)
     return found

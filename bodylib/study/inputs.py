@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class StudyData:
     """A run's `data`. Its tables name pictures by their paths, so they stay in the cache, and the run points there."""
 
-    def __init__(self, run: "Run") -> None:
+    def __init__(self, run: Run) -> None:
         self.run = run
 
     @cached_property

@@ -22,7 +22,7 @@ def read_run(folder: Path) -> dict[str, Any]:
     try:
         run = json.loads(path.read_bytes())
         version = int(run["format"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is not a record that bodylib wrote. Choose another folder.") from None
     if version > FORMAT:
         raise InputError(f"{path} has format {version}. Upgrade bodylib to open it.")

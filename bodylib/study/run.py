@@ -117,7 +117,7 @@ class Run(Notebook):
                 self.report(protocol, {name: scores[protocol]}, conditions=True)
         return scores
 
-    def model(self, name: str, *, made_by: str = "") -> "Kept":
+    def model(self, name: str, *, made_by: str = "") -> Kept:
         """A model that another notebook kept or added."""
         for notebook, record in self.others().items():
             if name in record["models"]:
@@ -128,7 +128,7 @@ class Run(Notebook):
     def has_model(self, name: str) -> bool:
         return any(name in record["models"] for record in self.others().values())
 
-    def models(self) -> dict[str, "Kept"]:
+    def models(self) -> dict[str, Kept]:
         """Every model that other notebooks have added. When one more is, the report says that this one lacks it."""
         self.record["models seen"] = list(records.tested_models(records.read_run(self.folder), but=self.notebook))
         return {name: self.model(name) for name in self.record["models seen"]}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bodylib.study.run import Run
 
 
-def score_everywhere(run: "Run", model: nn.Module, *, size: Sequence[int] | None, pairs: int) -> dict[str, Scores]:
+def score_everywhere(run: Run, model: nn.Module, *, size: Sequence[int] | None, pairs: int) -> dict[str, Scores]:
     """Its scores under each of the card's protocols, on the "validation" people, and under each control."""
     if not isinstance(model, nn.Module):
         raise InputError(f"A model is a torch.nn.Module, or a dict of Scores, not a {type(model).__name__}.")

@@ -30,7 +30,7 @@ class Learner(nn.Module):
         output = tree_map_only(Tensor, lambda own: workers.gathered(own.float(), len(targets)), output)
         return self.loss(self.model.decode(output) if self.layer == "output" else output, targets)
 
-    def train(self, mode: bool = True) -> "Learner":
+    def train(self, mode: bool = True) -> Learner:
         """A frozen BatchNorm layer keeps its statistics too."""
         super().train(mode)
         for module in self.modules():

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 from torch import nn
@@ -15,7 +14,7 @@ from bodylib.data.splits import assign_splits
 from bodylib.errors import InputError, listing
 from bodylib.models.saving import provenance, remember
 
-Manifest: TypeAlias = pd.DataFrame | str | Path
+type Manifest = pd.DataFrame | str | Path
 TEST_SHARE = 0.33
 
 

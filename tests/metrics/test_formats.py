@@ -51,7 +51,7 @@ def assert_measures(scores, values=MATRIX):
     assert scores.ranks.tolist() == (values >= values[SAME][:, None]).sum(axis=1).tolist()
     order = np.unique(values, return_inverse=True)[1].reshape(values.shape)
     assert scores.value("AUC") == pytest.approx(roc_auc_score(SAME.ravel(), order.ravel()), abs=1e-12)
-    assert scores.value("mAP") == pytest.approx(np.mean(list(map(average_precision_score, SAME, order))))
+    assert scores.value("mAP") == pytest.approx(np.mean(list(map(average_precision_score, SAME, order, strict=True))))
 
 
 @needs_pyeer

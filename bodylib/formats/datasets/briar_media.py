@@ -157,5 +157,5 @@ def _part(start: str, stop: str, unit: str, *, where: str) -> tuple[float, float
         first, last = (float("nan" if end in ("", "NA") else end) for end in (start, stop))
         units = {"frame": "frames", "second": "seconds"}
         return first, last, None if {start, stop} <= {"", "NA"} else units[unit.lower().removesuffix("s")]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError(f"{where}: {start!r} to {stop!r} {unit!r} is not a span of frames or seconds.") from None

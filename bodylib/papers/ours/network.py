@@ -54,7 +54,7 @@ class Whitening(nn.Module):
         self.register_buffer("matrix", torch.eye(units))
 
     @classmethod
-    def fitted(cls, embeddings: np.ndarray, classes: np.ndarray, *, caution: float, keep: int = 0) -> "Whitening":
+    def fitted(cls, embeddings: np.ndarray, classes: np.ndarray, *, caution: float, keep: int = 0) -> Whitening:
         """From (pictures, units) and their classes. `caution` times the mean variance is added to each variance.
 
         Given `keep`, only so many directions remain: those in which the people then differ most.
