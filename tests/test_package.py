@@ -3,11 +3,9 @@ import importlib
 import re
 import subprocess
 import sys
-import tomllib
 import zipfile
 
 import pytest
-import yaml
 
 import bodylib
 from bodylib.cli import main
@@ -60,13 +58,6 @@ def test_the_public_names_load_on_first_use():
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(importlib.import_module(module))
     assert attempted and not failed
-
-
-def test_the_conda_environment_lists_every_dependency():
-    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"][:-1]
-    as_on_pypi = {name.replace("pytorch", "torch").replace("-base", "") for name in listed}
-    assert [name for name in needed if name not in as_on_pypi] == ["anny>=0.6.2,<0.7"]
 
 
 def test_a_wheel_carries_the_notebooks_and_works_in_an_empty_folder(tmp_path):

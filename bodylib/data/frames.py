@@ -1,4 +1,4 @@
-"""Which frames of a clip are used. Stills are always kept."""
+"""Which frames of a clip are used, and which recordings where there are too many."""
 
 import numpy as np
 import pandas as pd
@@ -34,3 +34,15 @@ def every_nth_frame(rows: pd.DataFrame, *, step: int) -> pd.DataFrame:
     frame = _frame_numbers(rows)
     window = np.floor((frame - frame.groupby(rows["recording"]).transform("min")) / step)
     return rows[rows.index.isin(frame.groupby([rows["recording"], window]).idxmin())]
+
+
+def fewer_recordings(rows: pd.DataFrame, pictures: int, *, by: list[str], least: int, seed: int) -> pd.DataFrame:
+    """Whole recordings, drawn evenly from the groups of `by`, up to so many `pictures`; 0 means all.
+
+    Each group keeps at `least` so many, even if that makes more.
+    """
+    if not pictures or len(rows) <= pictures:
+        return rows
+    draw = pd.util.hash_pandas_object(rows["recording"] + f"#{seed}", index=False)
+    turn = draw.groupby([rows[column] for column in by], observed=True).rank(method="dense")
+    return rows[turn <= max(least, np.sort(turn)[pictures] - 1)]

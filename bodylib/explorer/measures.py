@@ -105,7 +105,7 @@ class Measures:
             edges = np.histogram_bin_edges([], 60, self.span(name))
             others = sum(np.histogram(block, 60, self.span(name))[0] for _, block in work.non_mated_blocks())
             mated = np.histogram(work.searches.mated, 60, self.span(name))[0]
-            shares = {"mated": mated / max(work.mates.sum(), 1), "non-mated": others / max(work.non_mates.sum(), 1)}
+            shares = {"mated": mated / (work.mates.sum() or 1), "non-mated": others / (work.non_mates.sum() or 1)}
             curve = pd.DataFrame({"score": (edges[1:] + edges[:-1]) / 2} | shares)
         elif view == "CMC":
             curve = scores.cmc(draws, last)

@@ -169,7 +169,7 @@ class Scores(Frozen):
 
     def roc(self, resamples: int = 0, *, seed: int = 0) -> pd.DataFrame:
         """Rows of far, tar (and low, high): the best TAR within each FAR, log-spaced from one false accept to all."""
-        far, tar, low, high = self._trade_off("TAR@FAR=", self.evaluation.non_mates.sum(), resamples, seed)
+        far, tar, low, high = self._trade_off("TAR@FAR=", int(self.evaluation.non_mates.sum()), resamples, seed)
         return pd.DataFrame({"far": far, "tar": tar} | ({"low": low, "high": high} if resamples else {}))
 
     def open_set(self, resamples: int = 0, *, seed: int = 0) -> pd.DataFrame:

@@ -63,6 +63,11 @@ class StudyData:
         return self._about["protocols"]
 
     @property
+    def control_pictures(self) -> int:
+        """How many test pictures the painted controls take; 0 means all."""
+        return json.loads(self.run.read("identity-data.json", made_by=FIRST).read_bytes()).get("control pictures", 0)
+
+    @property
     def _about(self) -> dict[str, Any]:
         self.run.read("identity-data.json", made_by=FIRST)
         return self.run.others()[FIRST]["data"]
@@ -110,6 +115,7 @@ class StudyData:
             raise InputError("A protocol cannot be named validation: that is the name of the validation people's.")
         tables = {"manifest": manifest} | {f"other-{n}": rows for n, (_, rows) in enumerate(others.values())}
         facts = {"protocol": asdict(rules), "others": [asdict(other) for other, _ in others.values()]}
+        facts["control pictures"] = self.run.settings().get("control_pictures", 0)
         self.save_tables("identity-data.json", tables, pictures=_pictures(tables.values()), **facts)
         self.save_tables("rated-data.json", {"rated": rated, "ratings": ratings}, pictures=_pictures([rated]))
         names = {"identity": label(manifest), "rated": label(rated), "dataset": manifest.attrs["card"]["dataset"]}

@@ -14,6 +14,7 @@ from bodylib.formats.scores.reading import read_scores
 from bodylib.formats.tables import numbers, read_table, write_table
 from bodylib.study import records
 from bodylib.study.settings import STUDY, departures, notebooks
+from bodylib.training.effort import Effort
 from bodylib.views.text import literal, metric_table
 from bodylib.views.theme import COLOURS
 
@@ -72,6 +73,8 @@ def first_tables(folder: Path) -> dict[str, pd.DataFrame]:
     run, tables = records.read_run(folder), {}
     results, data, models = _results(folder, run), records.data_of(run), records.tested_models(run)
     results = results[(results["condition"] == "all") & results["metric"].isin(HEADLINE)]
+    known = {name: Effort(**entry["effort"]).cells() for name, entry in models.items() if entry.get("effort")}
+    efforts = pd.DataFrame.from_dict(known, orient="index")
     for protocol in data.get("protocols", []):
         chosen = []
         for name, entry in models.items():
@@ -81,7 +84,7 @@ def first_tables(folder: Path) -> dict[str, pd.DataFrame]:
                 chosen.append(rows[rows["notebook"] == source])
         if chosen:
             caption = f"The test people of {data['identity']}, protocol {protocol}, % (95% interval)"
-            tables[caption] = metric_table(pd.concat(chosen)).loc["all"].reset_index()
+            tables[caption] = metric_table(pd.concat(chosen)).loc["all"].join(efforts).fillna("").reset_index()
     return tables
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from bodylib.metrics.tables import summarise
 from bodylib.study import records
 from bodylib.study.inputs import StudyData
 from bodylib.study.notebook import Notebook
+from bodylib.training.effort import Effort
 
 
 class Run(Notebook):
@@ -62,6 +63,12 @@ class Run(Notebook):
         """A model's embeddings of these rows."""
         return bodylib.embeddings(model, bodylib.crops_for(model, rows, size), self.hardware, layer=layer)
 
+    def test_vectors(self, model: Any, *, size: Any = None) -> np.ndarray:
+        """Its embeddings of `data.trial("test").rows`. After `add_model`, they come from the cache."""
+        from bodylib.workflows.testing import embed_trials
+
+        return embed_trials(model, self.data.tests(), size, self.hardware)[self.data.rules.name]
+
     def score(self, model: Any, trial: Trial, *, size: Any = None) -> Scores:
         return bodylib.match(model, trial, self.vectors(model, trial.rows, size=size), self.hardware)
 
@@ -93,25 +100,35 @@ class Run(Notebook):
         pairs: int = 100_000_000,
         report: bool = True,
         fuses: Sequence[str] = (),
+        effort: Effort | None = None,
+        retrained: Any = (),
         **facts: Any,
     ) -> dict[str, Scores]:
         """Keep a model and test it, for the first table, the controls and the explorers. Gives its scores by protocol.
 
         `model` is any module, or scores by protocol, such as those of two models that it `fuses`. A network that
         compares pictures in pairs is given at most so many `pairs`. Without `report`, it waits for a later notebook
-        to put its results in the table.
+        to put its results in the table. Its `effort` stands beside them: by default, that of the history of its name.
+        `retrained` are copies that learned from painted pictures, by control, and take its place in those controls.
+        With scores, it names the controls that were so made.
         """
+        if effort is None and (history := self._histories.get(f"history/{self.stem(name)}.csv")) and history.exists():
+            effort = Effort.of(pd.read_csv(history))
         if name == "chance" or any(name in record["models"] for record in self.others().values()):
             name = f"{name} ({self.notebook})"
         if not isinstance(model, Mapping):
             from bodylib.study.scoring import score_everywhere
 
-            scores = score_everywhere(self, model, size=size, pairs=pairs)
+            retrained = dict(retrained)
+            scores = score_everywhere(self, model, size=size, pairs=pairs, retrained=retrained)
             self.keep_model(name, model, size=size, **facts)
+            for part, copy in retrained.items():
+                self.keep_model(f"{name}, {part}", copy, size=size)
         else:
             scores = dict(model)
         self.keep_scores(name, scores, self.data.protocols)
-        self.record["models"][name]["fuses"] = list(fuses)
+        about = {"fuses": list(fuses), "retrained": list(retrained), "effort": effort and asdict(effort)}
+        self.record["models"][name] |= about
         for protocol in self.data.protocols if report else []:
             if protocol in scores:
                 self.report(protocol, {name: scores[protocol]}, conditions=True)
@@ -145,6 +162,15 @@ class Kept:
     @property
     def protocols(self) -> list[str]:
         return list(self.entry.get("scores", {}))
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(**self.entry.get("effort") or {})
+
+    @property
+    def retrained(self) -> list[str]:
+        """The controls in which a copy that learned from such pictures took its place."""
+        return self.entry.get("retrained", [])
 
     @property
     def facts(self) -> dict[str, Any]:

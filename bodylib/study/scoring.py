@@ -1,6 +1,6 @@
 """Every test that a run gives a model. It is done where the model is added, as only that kernel may have its code."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from torch import nn
@@ -9,7 +9,7 @@ from bodylib.cache.stages import is_pairwise, match
 from bodylib.errors import InputError
 from bodylib.metrics import Scores
 from bodylib.models.saving import size_of
-from bodylib.papers.controls.ablations import control_scores
+from bodylib.papers.controls.ablations import WHOLE, frame_scores, part_scores, protocol_name, sample_of
 from bodylib.workflows.inputs import check_unseen, mark_trained
 from bodylib.workflows.testing import embed_trials
 
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from bodylib.study.run import Run
 
 
-def score_everywhere(run: Run, model: nn.Module, *, size: Sequence[int] | None, pairs: int) -> dict[str, Scores]:
+def score_everywhere(
+    run: Run, model: nn.Module, *, size: Sequence[int] | None, pairs: int, retrained: Mapping[str, nn.Module]
+) -> dict[str, Scores]:
     """Its scores under each of the card's protocols, on the "validation" people, and under each control."""
     if not isinstance(model, nn.Module):
         raise InputError(f"A model is a torch.nn.Module, or a dict of Scores, not a {type(model).__name__}.")
@@ -43,5 +45,8 @@ def score_everywhere(run: Run, model: nn.Module, *, size: Sequence[int] | None, 
     if "validation" in trials:
         scores["validation"] = run.score(model, trials["validation"], size=size)
     if rules.name in tests:
-        scores |= control_scores(model, tests[rules.name], vectors[rules.name], size, hardware)
+        test, usual = tests[rules.name], vectors[rules.name]
+        sample = sample_of(test, data.control_pictures)
+        scores[protocol_name(WHOLE)] = match(model, sample, usual[test.rows.index.isin(sample.rows.index)], hardware)
+        scores |= part_scores(model, retrained, sample, size, hardware) | frame_scores(model, test, usual, hardware)
     return scores

@@ -54,14 +54,3 @@ def pair_loss(logits: Tensor, people: Tensor) -> Tensor:
     other = along.gather(1, (second[along] != first[:, None]).int().argmax(1, keepdim=True))
     columns = torch.cat([rows, other], 1)
     return F.binary_cross_entropy_with_logits(logits[rows, columns], (second[columns] == first[:, None]).float())
-
-
-def triplet_loss(units: Tensor, people: Tensor, *, scale: float = 16.0) -> Tensor:
-    """How far each picture's least alike mate falls short of its most alike stranger, both taken softly.
-
-    `units` (batch, units) have length 1. A picture with no mate or no stranger in the batch adds nothing.
-    """
-    cosines, same = scale * units @ units.T, people[:, None] == people
-    mates = same & ~torch.eye(len(people), dtype=torch.bool, device=people.device)
-    worst_mate, best_stranger = (-cosines).masked_fill(~mates, -1e4), cosines.masked_fill(same, -1e4)
-    return F.softplus(worst_mate.logsumexp(1) + best_stranger.logsumexp(1)).mean()

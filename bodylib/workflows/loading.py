@@ -13,11 +13,13 @@ from bodylib.files import kept_apart
 from bodylib.models.backbone import Trunk
 from bodylib.models.network import Network
 from bodylib.models.saving import load_weights, remember
-from bodylib.papers.ours.network import BodyNet
+from bodylib.papers.ours.earlier import BodyNet
+from bodylib.papers.ours.network import PartNet
 from bodylib.papers.somatotype.networks import Classifier, Siamese
 from bodylib.papers.words.networks import IdentityNet, WordNet
 
 SIZE = (224, 112)  # a person's shape, in whole patches of 14 or of 16
+KINDS = [Network, WordNet, IdentityNet, Classifier, Siamese, PartNet, BodyNet]
 
 
 def load_model(source: str | Path, *, size: Sequence[int] | None = None, into: nn.Module | None = None) -> Any:
@@ -32,7 +34,7 @@ def load_model(source: str | Path, *, size: Sequence[int] | None = None, into: n
         size = size or SIZE
         model = Network(Trunk(str(source).removeprefix("timm:"), size=size)).eval()
     else:
-        model = load_weights(_file(Path(source)), into, [Network, WordNet, IdentityNet, Classifier, Siamese, BodyNet])
+        model = load_weights(_file(Path(source)), into, KINDS)
     if size:
         remember(model, {"size": size})
     return model

@@ -10,6 +10,7 @@ cohort_unmated: 50
 cohort_probe_clips: 2
 cohort_test_frames: 5
 validation_people: 100
+control_pictures: 0
 
 core_epochs: 8
 
@@ -19,7 +20,6 @@ transfer_batch: 64
 transfer_rate: 5.0e-4
 transfer_other_layers: [stem, layer3]
 
-enrolled_people: 120
 inception_height: 139
 inception_head_only: false
 inception_epochs: 4
@@ -39,8 +39,6 @@ grid_siamese_epochs: 4
 control_shuffled: true
 control_seeds: 3
 
-ours_trials: [rated, words, neck, triplet, stripes, recolour]
-ours_left_out: [words]
+ours_fit_pictures: 12000
 ours_epoch_size: 36000
 ours_epochs: 5
-ours_held_out: false  # so that it sees no picture that the words paper's models do not

@@ -1,7 +1,6 @@
 # The run in reports/market1501/: the words study as in `quick`, and the somatotype networks as far as two cores allow.
 profile: market1501
 
-enrolled_people: 0
 unified_people: 400
 
 inception_height: 139
@@ -13,8 +12,6 @@ unified_inception_epochs: 8
 siamese_epochs: 3
 unified_siamese_epochs: 4
 
-ours_ideas: [neck, triplet, stripes, erase, stride]  # its clothes never change
-ours_trials: [neck, triplet, stripes, core, words, erase, stride]
-ours_trial_size: 30000
+ours_fit_pictures: 0
 ours_epoch_size: 40000
 ours_epochs: 9

@@ -53,6 +53,8 @@ grid_inception_epochs: 12
 grid_siamese_epochs: 30
 
 # Notebook 10 is neither paper's. torchvision's weights need a lower rate than the default ResNet-18's.
+control_pictures: 0
+ours_fit_pictures: 50000
 ours_epoch_size: 40000
 ours_epochs: 25
 ours_rate: 5.0e-4

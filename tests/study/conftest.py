@@ -16,8 +16,8 @@ SMALL |= {"core_epochs": 2, "transfer_epochs": 3, "transfer_batch": 16, "transfe
 SMALL |= {"inception_backbone": "test_resnet", "inception_height": 32, "inception_width": 24, "inception_rate": 0.1}
 SMALL |= {"siamese_epochs": 1, "unified_siamese_epochs": 1, "grid_siamese_epochs": 1, "unified_people": 12}
 SMALL |= {"control_shuffled": True, "control_seeds": 2}
-SMALL |= {"ours_epoch_size": 256, "ours_trial_size": 64, "ours_batch": 16, "ours_trials": ["words", "core"]}
-SMALL |= {"ours_left_out": ["words"]}
+SMALL |= {"ours_epoch_size": 256, "ours_batch": 16, "ours_backbone": "test_resnet", "ours_height": 32, "ours_width": 16}
+SMALL |= {f"{model}_retrained": ["body only"] for model in ("transfer", "inception", "ours")}
 NAMES = ["007", "7", "NA", "<b>", "=1+1", "$x_1$", *(f"p{n}" for n in range(18))]
 WORDS = ["tall", "<i>wide", "$x^$", "=lean"]
 

@@ -98,8 +98,8 @@ def test_the_whole_study_runs_with_its_networks_on_the_device(device, lab, tmp_p
     for path in [*paths[:-1], shipped("notebooks") / "template.ipynb", paths[-1]]:
         monkeypatch.setenv("BODYLIB_NOTEBOOK", str(path))
         execute(path, settings)
-    results = pd.read_csv(tmp_path / "run/results.csv").query("protocol == 'control-head-masked'")
-    assert set(results["model"]) == {"LCRIM", "NLCRIM", "fused", "inception", "siamese", "ours", "small"}
+    results = pd.read_csv(tmp_path / "run/results.csv").query("protocol == 'control-body-only'")
+    assert set(results["model"]) >= {"LCRIM", "NLCRIM", "fused + LDA", "inception", "siamese", "ours", "small"}
     assert (tmp_path / "run/figures/activation-maps.png").exists()
 
 

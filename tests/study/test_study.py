@@ -15,8 +15,11 @@ import pytest
 
 from bodylib import embed_files, evaluate_model, load_model, read_manifest, read_scores
 from bodylib.cli import main
+from bodylib.data import Protocol, Trial
 from bodylib.errors import InputError
+from bodylib.papers.controls import painted, protocol_name
 from bodylib.study import folders, runner
+from bodylib.study.chapter import file_name
 from bodylib.study.settings import notebooks
 from bodylib.views.text import percent
 
@@ -66,18 +69,21 @@ def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(r
     found = results.query("notebook == '10_beyond_the_papers'").set_index(["protocol", "model"])["value"]
     scores = read_scores(report / "scores" / "ours.npz")
     assert found["default", "ours"] == pytest.approx(scores.value("mAP")) and ("re-ranked", "ours") in found
-    assert list(found["validation-ladder"].index) == ["plain", "words", "core"]
-    control, finishing = found["validation-control"], found["validation-finishing"]
-    assert control["ours, as trained"] == finishing["as trained"] and control["ours, finished"] == finishing.max()
-    assert control["control, finished"] >= control["control, as trained"]
-    assert list(pd.read_csv(report / "tables/ours.csv")["model"]) == [
+    table = pd.read_csv(report / "tables/ours.csv", index_col="model")
+    rivals = [
+        "untrained",
         "LCRIM",
         "NLCRIM",
         "fused",
         *MODELS,
-        "ours",
-        "chance",
+        *(f"{m} + LDA" for m in ("LCRIM", "NLCRIM", "inception", "fused")),
     ]
+    assert list(table.index) == [*rivals, "ours", "chance"]
+    assert set(table["people"].dropna()) == {0, 12} and table.loc["NLCRIM", "samples seen"] == "360"
+    others = {name: read_scores(report / f"scores/{file_name(name)}.npz").value("mAP") for name in rivals}
+    lead = pd.read_csv(report / "tables/ours-lead.csv", index_col="metric").loc["mAP"]
+    assert others[lead["rival"]] == max(others.values())
+    assert lead["difference"].lstrip("'").startswith(percent(scores.value("mAP") - max(others.values()), sign="+"))
 
     paths = [lab / f"people/0-{outfit}-{frame}.png" for outfit, frame in [*product([0], range(4)), (1, 0), (1, 1)]]
     vectors = embed_files(load_model(report / "ours.json"), paths)
@@ -85,10 +91,22 @@ def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(r
     assert entry @ probe / np.linalg.norm(entry) / np.linalg.norm(probe) == pytest.approx(scores.matrix[0, 0], abs=0.01)
 
 
+def test_a_control_is_scored_by_the_retrained_copy_where_there_is_one(report):
+    test = Trial.of(read_manifest(report / "split.csv"), Protocol(), "test")
+    for part, name in {"body only": "NLCRIM_body_only", "head only": "NLCRIM"}.items():
+        vectors = embed_files(load_model(report / f"{name}.json"), list(painted(test.rows, part)["path"]))
+        stored = read_scores(report / "scores" / protocol_name(part) / "NLCRIM.npz")
+        np.testing.assert_allclose(test.scores(vectors).matrix, stored.matrix, atol=0.02)
+    table = pd.read_csv(report / "tables/parts-rank-1.csv", index_col="model")
+    plain = {"untrained", "siamese", "colour histogram", "chance"}
+    assert set(table.index[~table["body only"].str.endswith("*")]) == plain
+    assert not table["head only"].str.endswith("*").any() and len(table) == 13
+
+
 def test_our_recipe_needs_no_other_model(lab, tmp_path, data_flags):
-    flags = [*data_flags(lab), "--profile", str(lab / "small.yml"), "-p", "ours_trials", "", "-p", "ours_ideas", "neck"]
+    flags = [*data_flags(lab), "--profile", str(lab / "small.yml"), "-p", "ours_retrained", ""]
     main(["run", "10", *flags, "--out", str(tmp_path / "report")])
-    assert list(pd.read_csv(tmp_path / "report/tables/ours.csv")["model"]) == ["ours", "chance"]
+    assert list(pd.read_csv(tmp_path / "report/tables/ours.csv")["model"]) == ["untrained", "ours", "chance"]
 
 
 def test_somaset_runs_by_a_parameter_and_gains_its_views_from_a_table(lab, tmp_path, draw):
@@ -104,7 +122,7 @@ def test_somaset_runs_by_a_parameter_and_gains_its_views_from_a_table(lab, tmp_p
     more = ["-p", "somaset_shared_outfits", "1,2,3", "-p", "grid_outfit_counts", "2"]
     main([*command, "--somaset-views", str(tmp_path / "views.csv"), *more])
     results = pd.read_csv(out / "results.csv").query("metric == 'rank-1'")
-    assert set(results["dataset"]) == {"somaset"} and len(results) == 2 * (2 + 3 * 4)
+    assert set(results["dataset"]) == {"somaset"} and len(results) == 3 * (2 + 3 * 4)
     assert (pd.read_csv(out / "tables/body-or-clothes-cells.csv")["body wins"] < 0.4).all()
 
 

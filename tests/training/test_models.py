@@ -10,7 +10,7 @@ from bodylib import load_model, save_model
 from bodylib.errors import InputError
 from bodylib.models.backbone import Trunk
 from bodylib.papers.controls import activation_maps
-from bodylib.papers.ours.network import BodyNet, StripedTrunk
+from bodylib.papers.ours import Stripes
 from bodylib.papers.words.networks import IdentityNet, WordNet
 from bodylib.study.settings import read_profile
 from bodylib.training.embedding import embed
@@ -136,8 +136,9 @@ def test_any_backbone_trains_freezes_saves_and_reopens_at_a_persons_shape(backbo
     save_model(model, tmp_path / "model.safetensors", size=(64, 32))
     np.testing.assert_array_equal(embed(load_model(tmp_path), crops, hardware), embed(model, crops, hardware))
     assert activation_maps(model.trunk, crops).shape == (4, 64, 32)
-    striped = BodyNet(StripedTrunk(backbone, stripes=2, size=(64, 32), pretrained=False), list("ab"))
-    assert embed(striped, crops, hardware).shape == (4, 512)
+    stripes = Stripes([model.trunk], (64, 32))
+    assert embed(stripes, crops, hardware).shape == (4, stripes.parts["features"].sum())
+    assert set(stripes.parts["depth"]) == {1, 2, 3}
 
 
 def test_a_transformer_sees_every_pixel_and_refuses_another_size():

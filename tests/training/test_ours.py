@@ -2,117 +2,130 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from bodylib import load_model
-from bodylib.errors import InputError
-from bodylib.models.backbone import Trunk
-from bodylib.models.saving import save_model
-from bodylib.papers.ours.network import BodyNet, StripedTrunk, Whitening
-from bodylib.papers.ours.training import IDEAS, lessons, train_ours, usual_ideas
-from bodylib.training.augment import GREY, erase, move, recolour
-from bodylib.training.batches import person_batches
+from bodylib import Effort, Recipe, Trunk, choose_hardware, load_crops, load_model, save_model
+from bodylib.papers import ours
+from bodylib.papers.ours.discriminants import NOISE, Examples, fit_projection, pair_loss
+from bodylib.papers.ours.earlier import BodyNet, StripedTrunk
+from bodylib.papers.ours.stripes import VIEWS
 from bodylib.training.embedding import embed
-from bodylib.training.hardware import choose_hardware
-from bodylib.training.losses import triplet_loss
-from bodylib.training.recipe import Recipe
 
 
-def draws(count, columns):
-    return torch.rand(count, columns, generator=torch.Generator().manual_seed(0))
+@pytest.fixture
+def rows(draw, tmp_path):
+    table = pd.DataFrame({"path": [str(tmp_path / f"{n}.png") for n in range(48)], "identity": list("abcdef") * 8})
+    for number, path in enumerate(table["path"]):
+        draw(tmp_path / path, number % 6)
+    return table.assign(id=table["path"], recording=table["path"])
 
 
-def test_a_shift_is_as_many_pixels_across_as_down():
-    picture = torch.zeros(1, 3, 40, 20)
-    picture[..., 20, 10] = 1
-    moved = move(picture, torch.tensor([[0.9, 0.5, 0.0, 1.0]]), degrees=0, shift=0.1)
-    assert (moved[0, 0] > 0.99).nonzero().tolist() == [[16, 14]]
+def cosines(vectors):
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return units @ units.T
 
 
-def test_recolouring_changes_colours_and_keeps_edges():
-    pictures = torch.full((200, 3, 4, 4), 90 / 255)
-    pictures[:, 0, :2] = 200 / 255
-    changed = recolour(pictures, draws(200, 10), share=0.8)
-    assert (changed != pictures).flatten(1).any(1).float().mean() == pytest.approx(0.8, abs=0.06)
-    edged = (changed[:, :, 0, 0] - changed[:, :, 2, 0]) > 90 / 255
-    assert (edged.sum(1) == 1).all() and edged.sum(0).min() > 35  # the edge stays in one channel, which may be any
+def test_lda_is_scikit_learns_with_weak_directions_played_down():
+    rng, people = np.random.default_rng(0), np.arange(2000) % 20
+    features = rng.normal(size=(20, 3))[people] * [1, 2, 0.2] + rng.normal(size=(2000, 3)) * [10, 1, 0.5]
+    centre, matrix = ours.lda(torch.tensor(features).float(), torch.tensor(people), shrinkage=0)
+    theirs = pd.DataFrame(LinearDiscriminantAnalysis(solver="eigen").fit_transform(features, people))
+    between = theirs.groupby(people).mean().var(ddof=0)
+    expected = ((theirs - theirs.mean()) * np.sqrt(between / (between + NOISE))).to_numpy()
+    found = (features - centre.numpy()) @ matrix.numpy()
+    np.testing.assert_allclose(abs(found[:, :3]), abs(expected), atol=1e-3)
+    assert not found[:, 3:].any()
 
 
-def test_erasing_covers_one_box_of_the_stated_size():
-    covered = (erase(torch.zeros(200, 3, 100, 60), draws(200, 5), share=0.5) == GREY)[:, 0]
-    heights, widths = covered.any(2).sum(1), covered.any(1).sum(1)
-    assert (covered.sum((1, 2)) == heights * widths).all()
-    assert (heights > 0).float().mean() == pytest.approx(0.5, abs=0.08)
-    assert 15 <= heights[heights > 0].min() < 20 and 65 < heights.max() <= 70 and widths.max() <= 42
+def test_a_part_that_never_varies_adds_nothing():
+    blank = 3 + 1e-7 * torch.randn(40, 5, generator=torch.Generator().manual_seed(0))
+    assert not ours.lda(blank, torch.arange(40) % 4, shrinkage=0.02)[1].any()
 
 
-def test_batches_are_runs_of_one_person_and_leave_no_picture_out():
-    people = np.repeat(np.arange(6), [1, 3, 4, 5, 8, 11])  # 40 places, in runs of four
-    batches = person_batches(people[:, None], 10, torch.Generator().manual_seed(0), each=4, pictures=75)
-    assert [len(batch) for batch in batches] == [8] * 10
-    runs = people[torch.cat(batches)].reshape(-1, 4)
-    assert (runs == runs[:, :1]).all() and set(torch.cat(batches)[:40].tolist()) == set(range(32))
+def test_the_pair_loss_is_its_slow_twin():
+    scores = torch.rand(8, 8, generator=torch.Generator().manual_seed(0))
+    people, outfits = torch.tensor([0, 0, 0, 1, 1, 2, 2, 2]), torch.tensor([0, 0, 1, 0, 1, 0, 1, 2])
+    terms = []
+    for probe in range(8):
+        others = [entry for entry in range(8) if outfits[entry] != outfits[probe]]
+        strangers = sum(scores[probe, entry].exp() for entry in others if people[entry] != people[probe])
+        mates = [scores[probe, entry].exp() for entry in others if people[entry] == people[probe]]
+        terms += [-(mate / (mate + strangers)).log() for mate in mates]
+    assert pair_loss(scores, Examples(scores, people, outfits)) == pytest.approx(np.mean(terms), rel=1e-5)
 
 
-def test_the_triplet_loss_is_its_slow_twin():
-    units, people = torch.nn.functional.normalize(draws(7, 5) - 0.5), torch.tensor([0, 0, 0, 1, 1, 2, 2])
-    cosines, terms = (units @ units.T).double().numpy(), []
-    for a in range(7):
-        pairs = [(p, n) for p in range(7) for n in range(7) if p != a and people[p] == people[a] != people[n]]
-        terms.append(np.log1p(sum(np.exp(16 * (cosines[a, n] - cosines[a, p])) for p, n in pairs)))
-    assert triplet_loss(units, people).item() == pytest.approx(np.mean(terms), rel=1e-5)
-    assert triplet_loss(units, torch.arange(7)) == triplet_loss(units, torch.zeros(7)) == 0
+def test_the_weight_goes_to_the_part_that_carries_over_to_other_people_and_outfits():
+    rng, people, outfits = np.random.default_rng(0), np.arange(360) // 12, np.arange(360) % 2
+    body = rng.normal(size=(30, 4))[people] + 0.5 * rng.normal(size=(360, 4))
+    # With so many features, LDA names its own people by their clothes without an error.
+    clothes = rng.normal(size=(60, 100))[2 * people + outfits] + 0.1 * rng.normal(size=(360, 100))
+    taught = Examples(torch.tensor(np.hstack([body, clothes])).float(), torch.tensor(people), torch.tensor(outfits))
+    assert fit_projection(taught, [4, 100], None)[0].weights[0] > 0.75
+    assert fit_projection(taught, [4, 100], taught)[0].weights[0] < 0.4
 
 
-def test_whitening_shrinks_what_varies_within_a_person():
-    rng, people = np.random.default_rng(0), np.arange(4000) % 20
-    vectors = (rng.normal(size=(20, 3))[people] + rng.normal(size=(4000, 3)) * [10, 1, 0.5]).astype(np.float32)
-    whitened = pd.DataFrame(Whitening.fitted(vectors, people, caution=1e-5).of(vectors))
-    np.testing.assert_allclose((whitened - whitened.groupby(people).transform("mean")).cov(), np.eye(3), atol=0.01)
-    line = Whitening.fitted(vectors, people, caution=1e-5, keep=1).of(vectors)
-    assert np.linalg.matrix_rank(line, rtol=1e-4) == 1
-    assert line.var(0).sum() == pytest.approx(np.linalg.eigvalsh(whitened.cov()).max(), rel=0.01)
-    np.testing.assert_array_equal(Whitening.fitted(vectors, np.arange(4000), caution=1).of(vectors), vectors)
+def test_people_are_matched_across_outfits_before_cameras():
+    table = pd.DataFrame({"identity": list("aabb"), "camera": list("1212"), "outfit": list("1122")})
+    assert ours.occasion(table) == "camera" and ours.occasion(table.assign(outfit=list("1212"))) == "outfit"
+    assert ours.occasion(table[["identity"]]) == "id"
 
 
-def test_the_default_ideas_never_guess_whether_clothes_change():
-    rows, resnet = pd.DataFrame({"identity": list("aabb")}), Trunk("test_resnet", pretrained=False)
-    assert usual_ideas(rows.assign(session=list("1212")), resnet, pictures=10**6) == []
-    assert "words" in usual_ideas(rows.assign(outfit=list("1212")), resnet, pictures=10**6)
-    assert "stride" in usual_ideas(rows.assign(outfit="1"), resnet, pictures=10**6)
-    assert "stride" not in usual_ideas(rows.assign(outfit="1"), Trunk("test_vit", pretrained=False), pictures=10**6)
+def test_the_close_ups_show_the_top_and_the_bottom():
+    down = torch.linspace(0, 1, 200)[:, None].expand(1, 3, 200, 100)
+    head, feet = (VIEWS[name].of(down, (224, 112)) for name in ("head", "feet"))
+    assert head.shape[2:] == (84, 112) and head.max() < 0.21 and feet.shape[2:] == (56, 112) and feet.min() > 0.81
+
+
+@pytest.mark.parametrize("backbone", ["test_convnext", "test_vit"])
+def test_a_blend_scores_as_its_branches_do_and_opens_again(backbone, rows, device, tmp_path):
+    hardware, size = choose_hardware(device, amp=False), (128, 64)
+    frozen = ours.fit_branch(ours.Stripes.of(backbone, size, pretrained=False), rows, hardware)
+    small = ours.Stripes([Trunk("test_resnet", pretrained=False)], (64, 32))
+    known = rows["identity"] < "e"
+    other = ours.fit_branch(small, rows[known], hardware, size=size, validation=rows[~known])
+    assert (frozen.effort.people, frozen.effort.samples, other.effort.people) == (6, 48, 4)
+
+    crops, model = load_crops(rows, size), ours.blend([(frozen.model, 0.75), (other.model, 0.25)])
+    first, second, both = (cosines(embed(each, crops, hardware)) for each in (frozen.model, other.model, model))
+    np.testing.assert_allclose(both, 0.75 * first + 0.25 * second, atol=1e-4)
+    assert (np.argsort(-both)[:, 1] % 6 == np.arange(48) % 6).mean() > 0.9
+    save_model(model, tmp_path / "model.safetensors")
+    np.testing.assert_allclose(cosines(embed(load_model(tmp_path), crops, hardware)), both, atol=1e-5)
+    assert set(ours.blend([(frozen.model, 1), (other.model, 0)]).parts["backbone"]) == {backbone}
 
 
 def test_a_rated_person_is_never_the_training_person_of_the_same_name():
     rows, rated = pd.DataFrame({"identity": ["a", "b", "a"]}), pd.DataFrame({"identity": ["b", "a"]})
     ratings = pd.DataFrame({"tall": [0.5, -1.0]}, ["a", "b"])
     expected = [[0, np.nan], [1, np.nan], [0, np.nan], [3, -1], [2, 0.5]]
-    np.testing.assert_array_equal(lessons(["words"], rows, rated, ratings)[1], expected)
-    assert [lessons(ideas, rows, rated, ratings)[1].shape for ideas in (["rated"], [])] == [(5, 1), (3, 1)]
-    with pytest.raises(InputError, match="Unknown ideas: word"):
-        lessons(["word"], rows, rated, ratings)
+    np.testing.assert_array_equal(ours.labelled(rows, rated, ratings)[1], expected)
 
 
-@pytest.mark.parametrize("ideas", [[], [idea for idea in IDEAS if idea != "recolour"]])
-def test_it_learns_with_no_ideas_and_with_all(ideas, device, draw, tmp_path):
-    rows = pd.DataFrame({"path": [str(tmp_path / f"{n}.png") for n in range(32)], "identity": list("abcd") * 8})
-    for number, path in enumerate(rows["path"]):
-        draw(tmp_path / path, number % 4)
-    rated = rows["identity"] > "b"
-    taught = lessons(ideas, rows[~rated], rows[rated], pd.DataFrame({"tall": [1.0, np.nan]}, ["c", "d"]))
-    recipe = Recipe(epochs=4, batch=16, rate=1e-2, optimiser="adamw", layers=None, shift=0.04, choose_epoch=False)
-    options = {"size": (64, 32), "pictures": 512, "recipe": recipe, "hardware": choose_hardware(device)}
-    losses = train_ours(ideas, *taught, start=Trunk("test_resnet", pretrained=False), **options).history[
-        "training loss"
-    ]
-    assert losses.iloc[-1] < 0.7 * losses.iloc[0]
+@pytest.mark.parametrize("words", [[], ["tall"]])
+def test_fine_tuning_learns_with_words_and_without(words, rows, device):
+    rated, ratings = rows["identity"] > "d", pd.DataFrame({"tall": [1.0, np.nan]}, ["e", "f"])
+    recipe = Recipe(epochs=8, batch=16, rate=1e-2, optimiser="adamw", shift=0.04, choose_epoch=False)
+    options = {"size": (64, 32), "epoch_size": 128, "recipe": recipe, "hardware": choose_hardware(device)}
+    taught = ours.labelled(rows[~rated], rows[rated], ratings[words])
+    history = ours.fine_tune(Trunk("test_resnet", pretrained=False), *taught, **options).history
+    assert history["training loss"].iloc[-1] < 0.7 * history["training loss"].iloc[0]
+    assert Effort.of(history).samples == 1024
 
 
-def test_a_saved_model_keeps_its_stripes_stride_mirror_and_whitening(pictures, tmp_path):
-    (crops, people), hardware = pictures(), choose_hardware("cpu", amp=False)
+def test_a_model_is_underfitted_by_the_loss_of_the_epoch_that_was_kept():
+    history = pd.DataFrame({"training loss": [0.6, 0.3], "samples": 10, "seconds": 30.0, "chosen": [True, False]})
+    early, late = (
+        Effort.of(history.assign(chosen=kept), people=5, guessing=1) for kept in ([True, False], [False, True])
+    )
+    assert early.underfitted and not late.underfitted
+    assert (late + early).cells() == {"people": "5", "samples seen": "40", "minutes": "2.0", "caution": "underfitted"}
+
+
+def test_the_network_of_release_0_3_keeps_its_stripes_stride_and_mirror(pictures, tmp_path):
+    crops, hardware = pictures()[0], choose_hardware("cpu", amp=False)
     trunk = StripedTrunk("resnet18", stripes=4, last_stride=1, pretrained=False)
     assert trunk.net.forward_features(torch.zeros(1, 3, 128, 64)).shape[2:] == (8, 4)
-    model = BodyNet(trunk, list("abcd"), words=2, mirror=True)
-    model.encoder[-1] = Whitening.fitted(embed(model, crops, hardware), people, caution=1)
+    model = BodyNet(trunk, list("abcd"), words=2, neck=True, mirror=True)
     save_model(model, tmp_path / "model.safetensors", size=(32, 24))
     vectors = embed(model, crops, hardware)
     np.testing.assert_array_equal(embed(load_model(tmp_path), crops, hardware), vectors)

@@ -3,16 +3,10 @@
 from bodylib.lazy import on_first_use
 
 _MODULES = {
-    "network": ["Whitening"],
-    "training": [
-        "CHANGED_CLOTHES",
-        "IDEAS",
-        "SAME_CLOTHES",
-        "known",
-        "lessons",
-        "train_ours",
-        "usual_ideas",
-        "whitening_sample",
-    ],
+    "fitting": ["fit_branch", "occasion"],
+    "discriminants": ["lda"],
+    "network": ["blend"],
+    "stripes": ["Stripes"],
+    "training": ["fine_tune", "labelled"],
 }
 __all__, __getattr__ = on_first_use(__name__, _MODULES)

@@ -1,124 +1,68 @@
-"""Our network. With none of its options, it is a backbone and a linear classifier."""
+"""Our network: branches of stripes, a linear map for each part, and a weight for each part's cosine."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
+import pandas as pd
 import torch
-from timm.models import ResNet
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from bodylib.errors import InputError
-from bodylib.models.backbone import Trunk, seeded
 from bodylib.models.network import Network
+from bodylib.papers.ours.stripes import Stripes
 
-UNITS = 512  # of the embedding that stripes are projected to
+DIRECTIONS = 96  # of each part's embedding
 
 
-class StripedTrunk(Trunk):
-    """A backbone whose last map is pooled in horizontal stripes, so that its features keep what lies where."""
-
-    def __init__(self, backbone: str, *, stripes: int = 1, last_stride: int = 2, **options: Any) -> None:
-        super().__init__(backbone, **options)
-        if last_stride == 1 and not isinstance(self.net, ResNet):
-            raise InputError(f"A last stride of 1 needs a ResNet, which {backbone} is not.")
-        self.stripes, self.last_stride = stripes, last_stride
-        if stripes > 1:
-            self.features = stripes * self.net.feature_info[-1]["num_chs"]
-        if last_stride == 1:
-            for layer in self.net.get_submodule("layer4").modules():
-                if isinstance(layer, nn.Conv2d):
-                    layer.stride = (1, 1)
-                elif isinstance(layer, nn.AvgPool2d):  # the shortcut of timm's "d" and "t" ResNets
-                    layer.kernel_size = layer.stride = 1
-
+class Branches(nn.ModuleList):
     def forward(self, pictures: Tensor) -> Tensor:
-        if self.stripes == 1:
-            return super().forward(pictures)
-        # Not adaptive_avg_pool2d, whose gradient on a GPU differs from run to run.
-        rows, count = self.maps(pictures).mean(3, dtype=torch.float32), self.stripes
-        edges = [(at * rows.shape[2] // count, -(-(at + 1) * rows.shape[2] // count)) for at in range(count)]
-        return torch.cat([rows[:, :, top:bottom].mean(2) for top, bottom in edges], 1)
+        return torch.cat([branch(pictures) for branch in self], 1)
 
 
-class Whitening(nn.Module):
-    """A linear map, fitted after training, that plays down the directions in which one person's pictures vary."""
+class Projection(nn.Module):
+    """Features -> (batch, parts * DIRECTIONS). The cosine of two is the weighted mean of their parts' cosines."""
 
-    centre: Tensor
-    matrix: Tensor
+    weights: Tensor
 
-    def __init__(self, units: int) -> None:
+    def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
-        self.register_buffer("centre", torch.zeros(units))
-        self.register_buffer("matrix", torch.eye(units))
+        self.widths = list(widths)
+        self.maps = nn.ModuleList(nn.Linear(width, DIRECTIONS) for width in widths)
+        self.register_buffer("weights", torch.ones(len(widths)) / len(widths))
 
-    @classmethod
-    def fitted(cls, embeddings: np.ndarray, classes: np.ndarray, *, caution: float, keep: int = 0) -> Whitening:
-        """From (pictures, units) and their classes. `caution` times the mean variance is added to each variance.
-
-        Given `keep`, only so many directions remain: those in which the people then differ most.
-        """
-        vectors, people = torch.tensor(embeddings).double(), torch.tensor(classes).unique(return_inverse=True)[1]
-        sums = vectors.new_zeros(int(people.max()) + 1, vectors.shape[1]).index_add_(0, people, vectors)
-        means = sums / people.bincount()[:, None]
-        deviations = vectors - means[people]
-        variances, axes = torch.linalg.eigh(deviations.T @ deviations / len(vectors))
-        whitening = cls(vectors.shape[1])
-        if variances.mean() > 0:  # someone has two pictures that differ
-            matrix = axes / (variances + caution * variances.mean()).sqrt()
-            if keep:
-                telling = torch.linalg.svd((means - means.mean(0)) @ matrix, full_matrices=False).Vh[:keep]
-                matrix = matrix @ telling.T @ telling
-            whitening.centre.copy_(vectors.mean(0))
-            whitening.matrix.copy_(matrix)
-        return whitening.eval()
-
-    def of(self, embeddings: np.ndarray) -> np.ndarray:
-        return self(torch.tensor(embeddings)).numpy()
-
-    def forward(self, vectors: Tensor) -> Tensor:
-        return vectors if self.training else (vectors - self.centre) @ self.matrix
+    def forward(self, features: Tensor) -> Tensor:
+        each = zip(self.maps, features.split(self.widths, 1), strict=True)
+        parts = torch.stack([linear(part) for linear, part in each], 1)
+        return (F.normalize(parts, dim=2) * self.weights.sqrt()[:, None]).flatten(1)
 
 
-class BodyNet(Network):
-    """A trunk, a projection if it has stripes, a BatchNorm neck and whitening; then heads for people and for words."""
+class PartNet(Network):
+    def __init__(self, branches: Sequence[Stripes], *, size: Sequence[int], stretch: bool = False) -> None:
+        super().__init__(Branches(branches))
+        self.size, self.stretch = tuple(size), stretch
+        self.encoder = Projection([int(width) for branch in branches for width in branch.parts["features"]])
 
-    def __init__(
-        self,
-        trunk: StripedTrunk,
-        labels: Sequence[str],
-        *,
-        words: int = 0,
-        neck: bool = True,
-        mirror: bool = False,
-        seed: int = 0,
-    ) -> None:
-        super().__init__(trunk, labels)
-        self.words, self.neck, self.mirror = words, neck, mirror
-        units = trunk.features if trunk.stripes == 1 else UNITS
-        with seeded(seed):
-            layers: list[nn.Module] = [] if trunk.stripes == 1 else [nn.Linear(trunk.features, units, bias=False)]
-            self.encoder = nn.Sequential(*layers, *[nn.BatchNorm1d(units, affine=False)] * neck, Whitening(units))
-            self.decoder = nn.Linear(units, len(labels) + words, bias=False)
-            nn.init.normal_(self.decoder.weight, std=0.01)
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        features = self.trunk(pictures)
-        return self.encode((features + self.trunk(pictures.flip(3))) / 2 if self.mirror else features)
-
-    def decode(self, embedding: Tensor) -> Any:
-        """In training: logits, words and the unit embedding. Whitening leaves the heads nothing to say after it."""
-        if not self.training:
-            return torch.empty(len(embedding), 0)
-        return *self.decoder(embedding).split([len(self.labels), self.words], 1), F.normalize(embedding)
+    @property
+    def parts(self) -> pd.DataFrame:
+        """A row a part, with its backbone and its weight."""
+        tables = [branch.parts.assign(backbone=branch.facts()["backbone"]) for branch in self.trunk]
+        return pd.concat(tables, ignore_index=True).assign(weight=self.encoder.weights.numpy())
 
     def facts(self) -> dict[str, Any]:
-        trunk = {"stripes": self.trunk.stripes, "last_stride": self.trunk.last_stride}
-        head = {"words": self.words, "neck": self.neck, "mirror": self.mirror}
-        return super().facts() | {"trunk": trunk, "head": head}
+        return {"branches": [branch.facts() for branch in self.trunk], "stretch": self.stretch}
 
     @classmethod
     def from_facts(cls, facts: dict[str, Any]) -> Self:
-        trunk = StripedTrunk(facts["backbone"], size=facts["size"], pretrained=False, **facts["trunk"])
-        return cls(trunk, facts["labels"], **facts["head"])
+        branches = [Stripes.of(**branch, pretrained=False) for branch in facts["branches"]]
+        return cls(branches, size=facts["size"], stretch=facts["stretch"])
+
+
+def blend(shares: Sequence[tuple[PartNet, float]]) -> PartNet:
+    """One network whose cosine is a weighted mean of theirs. One with no share is left out, and so costs no time."""
+    models, amounts = zip(*[(copy.deepcopy(model), share) for model, share in shares if share > 0], strict=True)
+    blended = PartNet([branch for model in models for branch in model.trunk], size=models[0].size)
+    blended.encoder.maps = nn.ModuleList(linear for model in models for linear in model.encoder.maps)
+    weights = [share * model.encoder.weights for model, share in zip(models, amounts, strict=True)]
+    blended.encoder.weights = torch.cat(weights)
+    return blended.eval()

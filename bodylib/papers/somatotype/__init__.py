@@ -13,12 +13,14 @@ _MODULES = {
     "training": [
         "THRESHOLD",
         "class_scores",
+        "effort",
         "enrolled_trial",
         "paper_recipe",
         "part",
         "train_inception",
         "train_siamese",
-        "undertrained",
+        "underfitted",
+        "untrained_scores",
     ],
     "unified": ["build_unified", "eligible", "pool", "read_unified", "write_unified"],
 }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodylib.cache.stages import Trained, crops_for, embeddings, train
+from bodylib.cache.stages import Trained, crops_for, embeddings, is_pairwise, train
 from bodylib.data.cards import Protocol
 from bodylib.data.trials import Trial
 from bodylib.errors import listing
@@ -16,6 +16,7 @@ from bodylib.models.backbone import Trunk
 from bodylib.models.network import Network
 from bodylib.papers.somatotype.networks import Classifier, Siamese
 from bodylib.training.batches import pair_batches
+from bodylib.training.effort import Effort
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware
 from bodylib.training.losses import identity_loss, pair_loss
@@ -67,15 +68,17 @@ def train_siamese(rows: pd.DataFrame, *, size: Sequence[int], recipe: Recipe, **
     return train(model, crops, people, loss=pair_loss, batches=pair_batches, recipe=recipe, **options)
 
 
-def undertrained(classifiers: dict[str, Trained]) -> str:
-    """A sentence naming those whose last epoch's loss was over half that of guessing, or "" if there are none."""
-    names = [
-        name
-        for name, trained in classifiers.items()
-        if trained.history["training loss"].iloc[-1] > np.log(len(trained.model.labels)) / 2
-    ]
-    said = "Inception's last loss is over half that of guessing, so more epochs may well raise its results, under: {}."
-    return said.format(listing(names)) if names else ""
+def effort(trained: Trained, rows: pd.DataFrame) -> Effort:
+    """Of either network's training on these rows."""
+    people = part(rows, "train")["identity"].nunique()
+    choices = 2 if is_pairwise(trained.model) else people
+    return Effort.of(trained.history, people=people, guessing=np.log(choices))
+
+
+def underfitted(network: str, efforts: dict[str, Effort]) -> str:
+    """A sentence naming the trainings that have not fitted their data, or "" if there are none."""
+    names = listing([name for name, each in efforts.items() if each.underfitted], most=len(efforts))
+    return names and f"{network} is underfitted, with a last loss over half that of guessing, under: {names}."
 
 
 def class_scores(model: Network, probes: pd.DataFrame, hardware: Hardware) -> Scores:
@@ -83,3 +86,10 @@ def class_scores(model: Network, probes: pd.DataFrame, hardware: Hardware) -> Sc
     logits = embed(model.part("decoder"), vectors(model, probes, hardware), hardware, layer="output")
     people = pd.DataFrame({"identity": model.labels, "id": model.labels})
     return Scores(*templates(log_odds(logits), probes, unit="image"), people)
+
+
+def untrained_scores(trunk: Trunk, rows: pd.DataFrame, *, size: Sequence[int], hardware: Hardware) -> Scores:
+    """The baseline of an enrolled split: the cosine of a probe's features with the mean of each person's."""
+    model = Classifier(trunk, ["anyone"], size=size)
+    sides = [vectors(model, part(rows, split), hardware) for split in ("train", "probe")]
+    return enrolled_trial(rows, "probe").scores(np.vstack(sides))

@@ -1,0 +1,16 @@
+# The run in reports/prcc/: real people in changed clothes, on two cores.
+profile: prcc
+
+validation_people: 20
+control_pictures: 1500
+
+transfer_epochs: 1
+transfer_retrained: [body only]
+
+enrolled_probes: 800
+unknown_probes: 200
+siamese_epochs: 1
+
+ours_fit_pictures: 4000
+ours_epoch_size: 8000
+ours_retrained: [body only]
