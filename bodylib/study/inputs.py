@@ -13,6 +13,7 @@ import pandas as pd
 from bodylib.cache.store import cache_folder, stage
 from bodylib.data.cards import Protocol
 from bodylib.data.crops import digests, stamp
+from bodylib.data.frames import fewer_recordings
 from bodylib.data.manifest import label, unjoined, write_manifest
 from bodylib.data.trials import Trial
 from bodylib.errors import InputError
@@ -63,11 +64,6 @@ class StudyData:
         return self._about["protocols"]
 
     @property
-    def control_pictures(self) -> int:
-        """How many test pictures the painted controls take; 0 means all."""
-        return json.loads(self.run.read("identity-data.json", made_by=FIRST).read_bytes()).get("control pictures", 0)
-
-    @property
     def _about(self) -> dict[str, Any]:
         self.run.read("identity-data.json", made_by=FIRST)
         return self.run.others()[FIRST]["data"]
@@ -84,6 +80,15 @@ class StudyData:
         for number, other in enumerate(facts.get("others", [])):
             found[other["name"]] = self.trial("test", rows=tables[f"other-{number}"], rules=Protocol(**other))
         return found
+
+    def control_sample(self, test: Trial) -> Trial:
+        """The test's recordings that the painted controls take. They are the same whatever frames a model sees."""
+        usual = Trial.of(
+            self.manifest, self.rules, "test", step=self.run.others()[FIRST]["parameters"]["template_step"]
+        )
+        pictures = self._identity[1].get("control pictures", 0)
+        kept = fewer_recordings(usual.rows, pictures, by=["identity", "split"], least=1, seed=0)
+        return Trial(test.rows[test.rows["recording"].isin(kept["recording"])], test.protocol)
 
     def rated(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The rated people's pictures, and their ratings."""

@@ -9,7 +9,7 @@ from bodylib.cache.stages import is_pairwise, match
 from bodylib.errors import InputError
 from bodylib.metrics import Scores
 from bodylib.models.saving import size_of
-from bodylib.papers.controls.ablations import WHOLE, frame_scores, part_scores, protocol_name, sample_of
+from bodylib.papers.controls.ablations import WHOLE, frame_scores, part_scores, protocol_name
 from bodylib.workflows.inputs import check_unseen, mark_trained
 from bodylib.workflows.testing import embed_trials
 
@@ -46,7 +46,7 @@ def score_everywhere(
         scores["validation"] = run.score(model, trials["validation"], size=size)
     if rules.name in tests:
         test, usual = tests[rules.name], vectors[rules.name]
-        sample = sample_of(test, data.control_pictures)
+        sample = data.control_sample(test)
         scores[protocol_name(WHOLE)] = match(model, sample, usual[test.rows.index.isin(sample.rows.index)], hardware)
         scores |= part_scores(model, retrained, sample, size, hardware) | frame_scores(model, test, usual, hardware)
     return scores

@@ -105,7 +105,7 @@ def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         else:
             axes.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
-    all_axes[0].legend()
+    figure.legend(**_legend(figure), loc="outside lower center", ncols=2 * len(all_axes) + 1, frameon=False)
     return figure
 
 

@@ -8,20 +8,19 @@ from bodylib.views.theme import GREY, colours, panels
 
 
 def _dot_figure(table: pd.DataFrame, title: str, label: str, value: str, *, spacing: float) -> Figure:
-    """A panel a metric. Each row is a dot and its interval, on a line for each `label`, `spacing` inches apart."""
+    """A panel a metric. Each row is a dot and its interval, on a line for each `label`, at least `spacing` apart."""
     colour = colours(list(table["model"].unique()))
-    size = 4, 1.4 + max(spacing, 0.11 * len(colour)) * table[label].nunique()
-    figure, all_axes = panels(title, table["metric"].nunique(), size=size, share=True)
+    dots = table.groupby(label, sort=False)["model"].nunique()
+    room = (0.11 * (dots + 1)).clip(lower=spacing)  # in inches, so that a line with many models is taller
+    middles = room.cumsum() - room / 2
+    figure, all_axes = panels(title, table["metric"].nunique(), size=(4, 1.4 + room.sum()), share=True)
     for axes, (metric, rows) in zip(all_axes, table.reset_index().groupby("metric", sort=False), strict=True):
-        lines = pd.Index(rows[label].unique())
-        dots = rows.groupby(label)[label].transform("size")
-        nudge = (rows.groupby(label).cumcount() - (dots - 1) / 2) * min(0.25, 0.75 / dots.max())
+        heights = rows[label].map(middles) + 0.11 * (rows.groupby(label).cumcount() - (rows[label].map(dots) - 1) / 2)
         for model, own in rows.groupby("model", sort=False):
-            heights = lines.get_indexer(own[label]) + nudge[own.index]
-            axes.hlines(heights, own["low"], own["high"], color=colour[model])
-            axes.plot(own[value], heights, "o", color=colour[model], markersize=4.5, label=model)
-        axes.set_yticks(range(len(lines)), lines)
-        axes.set(title=metric, ylim=(len(lines) - 0.5, -0.5))
+            axes.hlines(heights[own.index], own["low"], own["high"], color=colour[model])
+            axes.plot(own[value], heights[own.index], "o", color=colour[model], markersize=4.5, label=model)
+        axes.set_yticks(middles, middles.index)
+        axes.set(title=metric, ylim=(room.sum(), 0))
     handles, names = all_axes[0].get_legend_handles_labels()
     figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 7), frameon=False)
     return figure

@@ -8,7 +8,6 @@ from torch import nn
 
 from bodylib.cache.stages import crops_for, embeddings, load_crops, match
 from bodylib.data.crops import PADDING
-from bodylib.data.frames import fewer_recordings
 from bodylib.data.trials import Trial
 from bodylib.metrics import Scores
 from bodylib.metrics.columns import flag
@@ -20,11 +19,6 @@ WHOLE = "whole picture"
 
 def protocol_name(control: str) -> str:
     return f"control-{control.replace(' ', '-')}"
-
-
-def sample_of(test: Trial, pictures: int) -> Trial:
-    """Every person stays, on both sides, with few enough recordings to make about so many pictures; 0 means all."""
-    return Trial(fewer_recordings(test.rows, pictures, by=["identity", "split"], least=1, seed=0), test.protocol)
 
 
 def part_scores(

@@ -7,6 +7,6 @@ _MODULES = {
     "discriminants": ["lda"],
     "network": ["blend"],
     "stripes": ["Stripes"],
-    "training": ["fine_tune", "labelled"],
+    "training": ["fine_tune", "guessing_loss", "labelled"],
 }
 __all__, __getattr__ = on_first_use(__name__, _MODULES)

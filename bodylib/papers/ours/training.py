@@ -16,6 +16,8 @@ from bodylib.training.batches import person_batches
 from bodylib.training.losses import word_loss
 from bodylib.training.recipe import Recipe
 
+WORDS = 3  # the weight of their loss
+
 
 def labelled(rows: pd.DataFrame, rated: pd.DataFrame, ratings: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Both sets of rows, and float32 targets (rows, 1 + words): a class number, then ratings or NaN.
@@ -32,7 +34,13 @@ def joint_loss(output: Tensor, targets: Tensor) -> Tensor:
     """`output` (batch, people + words) are logits, then predicted ratings."""
     words = targets.shape[1] - 1
     logits, described = output.split([output.shape[1] - words, words], 1)
-    return F.cross_entropy(logits, targets[:, 0].long(), label_smoothing=0.1) + 3 * word_loss(described, targets[:, 1:])
+    naming = F.cross_entropy(logits, targets[:, 0].long(), label_smoothing=0.1)
+    return naming + WORDS * word_loss(described, targets[:, 1:])
+
+
+def guessing_loss(targets: np.ndarray) -> float:
+    """The `joint_loss` of a network that knows nothing, as ratings are standardised."""
+    return float(np.log(targets[:, 0].max() + 1)) + (WORDS if np.isfinite(targets[:, 1:]).any() else 0)
 
 
 def fine_tune(
