@@ -6,8 +6,9 @@ terms: Research, on its authors' terms.
 layout: "rgb/{train,val}/092/A_cropped_rgb010.jpg and rgb/test/{A,B,C}/001/cropped_rgb010.jpg"
 counts: {all: 33698, people: 221}
 # Every picture from camera A is in the gallery (multi-shot), except under single-shot, which is the paper's protocol.
+# Naming the gallery's camera makes the validation people enrol from it too.
 protocols:
-  changed-clothes: {gallery: image, probe: image, exclude: [camera, outfit], rows: {probe: {camera: [C]}}}
-  same-clothes: {gallery: image, probe: image, exclude: [camera], require: [outfit], rows: {probe: {camera: [B]}}}
+  changed-clothes: {gallery: image, probe: image, exclude: [camera, outfit], rows: {gallery: {camera: [A]}, probe: {camera: [C]}}}
+  same-clothes: {gallery: image, probe: image, exclude: [camera], require: [outfit], rows: {gallery: {camera: [A]}, probe: {camera: [B]}}}
   general: {gallery: image, probe: image, exclude: [camera]}
-  single-shot: {gallery: image, probe: image, exclude: [camera, outfit], rows: {probe: {camera: [C]}}, draws: 10}
+  single-shot: {gallery: image, probe: image, exclude: [camera, outfit], rows: {gallery: {camera: [A]}, probe: {camera: [C]}}, draws: 10}
