@@ -9,8 +9,8 @@ endif
 
 .PHONY: study test lint lab install bench bench-all gpu-check
 
-study: install  ## the quick profile, into reports/quick/
-	$(BIN)/bodylib run --profile quick
+study: install  ## the quick profile, into reports/quick/; ARGS="-p seed 1" changes settings
+	$(BIN)/bodylib run --profile quick $(ARGS)
 
 test: install  ## in two processes of one thread each
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
