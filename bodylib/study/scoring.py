@@ -9,7 +9,8 @@ from bodylib.cache.stages import is_pairwise, match
 from bodylib.errors import InputError
 from bodylib.metrics import Scores
 from bodylib.models.saving import size_of
-from bodylib.papers.controls.ablations import WHOLE, frame_scores, part_scores, protocol_name
+from bodylib.papers.controls.ablations import frame_scores, part_scores, protocol_name
+from bodylib.papers.controls.painting import WHOLE
 from bodylib.workflows.inputs import check_unseen, mark_trained
 from bodylib.workflows.testing import embed_trials
 

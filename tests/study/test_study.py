@@ -15,7 +15,7 @@ import pytest
 
 from bodylib import embed_files, evaluate_model, load_model, read_manifest, read_scores
 from bodylib.cli import main
-from bodylib.data import Protocol, Trial
+from bodylib.data import Protocol, Trial, join_manifests
 from bodylib.errors import InputError
 from bodylib.papers.controls import painted, protocol_name
 from bodylib.study import folders, runner
@@ -92,7 +92,7 @@ def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(r
 
 
 def test_a_control_is_scored_by_the_retrained_copy_where_there_is_one(report):
-    test = Trial.of(read_manifest(report / "split.csv"), Protocol(), "test")
+    test = Trial.of(join_manifests([report / "split.csv"]), Protocol(), "test")
     for part, name in {"body only": "NLCRIM_body_only", "head only": "NLCRIM"}.items():
         vectors = embed_files(load_model(report / f"{name}.json"), list(painted(test.rows, part)["path"]))
         stored = read_scores(report / "scores" / protocol_name(part) / "NLCRIM.npz")

@@ -14,8 +14,6 @@ from bodylib.metrics.columns import flag
 from bodylib.papers.controls.painting import has, painted, person_in, possible
 from bodylib.training.hardware import Hardware
 
-WHOLE = "whole picture"
-
 
 def protocol_name(control: str) -> str:
     return f"control-{control.replace(' ', '-')}"

@@ -17,6 +17,7 @@ from bodylib.data.columns import BOX
 from bodylib.data.crops import PADDING, boxes, cut_out, digests, each_row
 from bodylib.errors import InputError, listing
 
+WHOLE = "whole picture"
 CHIN, ANKLES = 0.16, 0.8  # down a standing adult, with room for the hair and for the far foot of a walker
 GRID = (32, 64)  # on which masks are laid over each other
 
@@ -35,7 +36,7 @@ def has(rows: pd.DataFrame, column: str) -> bool:
 
 def painted(rows: pd.DataFrame, part: str) -> pd.DataFrame:
     """The same rows, with the paths of pictures that show only that part. Any model can train or be tested on them."""
-    if rows.empty:
+    if part == WHOLE or rows.empty:
         return rows
     if part not in possible(rows):
         raise InputError(f"These pictures cannot be painted down to {part!r}. There are: {listing(possible(rows))}.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -25,13 +26,14 @@ class Examples(NamedTuple):
         return Examples(self.features[rows], self.people[rows], self.occasions[rows])
 
 
-def lda(features: Tensor, people: Tensor, *, shrinkage: float) -> tuple[Tensor, Tensor]:
+def lda(vectors: ArrayLike, classes: ArrayLike, *, shrinkage: float) -> tuple[Tensor, Tensor]:
     """A centre (units,) and a matrix (units, DIRECTIONS), whose columns are zero where there are too few people.
 
     The covariance within people is moved by `shrinkage` towards a multiple of the identity, and divided out. The
     directions in which people then differ most are kept, and those in which they differ little are played down.
     """
-    people, eye = people.unique(return_inverse=True)[1], torch.eye(features.shape[1])
+    features, people = torch.as_tensor(vectors).float(), torch.as_tensor(classes).unique(return_inverse=True)[1]
+    eye = torch.eye(features.shape[1])
     sums = features.new_zeros(int(people.max()) + 1, features.shape[1]).index_add_(0, people, features)
     means = sums / people.bincount()[:, None]
     deviations = features - means[people]
