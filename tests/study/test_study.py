@@ -91,13 +91,13 @@ def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(r
     assert entry @ probe / np.linalg.norm(entry) / np.linalg.norm(probe) == pytest.approx(scores.matrix[0, 0], abs=0.01)
 
 
-def test_a_control_is_scored_by_the_retrained_copy_where_there_is_one(report):
-    test = Trial.of(join_manifests([report / "split.csv"]), Protocol(), "test")
+def test_a_control_is_scored_by_the_retrained_copy_where_there_is_one(first_report):
+    test = Trial.of(join_manifests([first_report / "split.csv"]), Protocol(), "test")
     for part, name in {"body only": "NLCRIM_body_only", "head only": "NLCRIM"}.items():
-        vectors = embed_files(load_model(report / f"{name}.json"), list(painted(test.rows, part)["path"]))
-        stored = read_scores(report / "scores" / protocol_name(part) / "NLCRIM.npz")
+        vectors = embed_files(load_model(first_report / f"{name}.json"), list(painted(test.rows, part)["path"]))
+        stored = read_scores(first_report / "scores" / protocol_name(part) / "NLCRIM.npz")
         np.testing.assert_allclose(test.scores(vectors).matrix, stored.matrix, atol=0.02)
-    table = pd.read_csv(report / "tables/parts-rank-1.csv", index_col="model")
+    table = pd.read_csv(first_report / "tables/parts-rank-1.csv", index_col="model")
     plain = {"untrained", "siamese", "colour histogram", "chance"}
     assert set(table.index[~table["body only"].str.endswith("*")]) == plain
     assert not table["head only"].str.endswith("*").any() and len(table) == 13
