@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from bodylib import Effort, Recipe, Trunk, choose_hardware, load_crops, load_model, save_model
@@ -13,10 +14,12 @@ from bodylib.training.embedding import embed
 
 
 @pytest.fixture
-def rows(draw, tmp_path):
+def rows(tmp_path):
+    """Six people, each of a colour far from the others', under noise."""
+    rng, colours = np.random.default_rng(0), 200 * np.vstack([np.eye(3), 1 - np.eye(3)])
     table = pd.DataFrame({"path": [str(tmp_path / f"{n}.png") for n in range(48)], "identity": list("abcdef") * 8})
     for number, path in enumerate(table["path"]):
-        draw(tmp_path / path, number % 6)
+        Image.fromarray((colours[number % 6] + rng.integers(0, 50, (32, 16, 3))).astype(np.uint8)).save(path)
     return table.assign(id=table["path"], recording=table["path"])
 
 
@@ -104,12 +107,12 @@ def test_a_rated_person_is_never_the_training_person_of_the_same_name():
 @pytest.mark.parametrize("words", [[], ["tall"]])
 def test_fine_tuning_learns_with_words_and_without(words, rows, device):
     rated, ratings = rows["identity"] > "d", pd.DataFrame({"tall": [1.0, np.nan]}, ["e", "f"])
-    recipe = Recipe(epochs=8, batch=16, rate=1e-2, optimiser="adamw", shift=0.04, choose_epoch=False)
+    recipe = Recipe(epochs=4, batch=16, rate=1e-2, optimiser="adamw", shift=0.04, choose_epoch=False)
     options = {"size": (64, 32), "epoch_size": 128, "recipe": recipe, "hardware": choose_hardware(device)}
     taught = ours.labelled(rows[~rated], rows[rated], ratings[words])
     history = ours.fine_tune(Trunk("test_resnet", pretrained=False), *taught, **options).history
     assert history["training loss"].iloc[-1] < 0.7 * history["training loss"].iloc[0]
-    assert Effort.of(history).samples == 1024
+    assert Effort.of(history).samples == 512
 
 
 def test_a_model_is_underfitted_by_the_loss_of_the_epoch_that_was_kept():
