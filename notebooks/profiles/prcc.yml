@@ -13,4 +13,4 @@ siamese_epochs: 1
 
 ours_fit_pictures: 4000
 ours_epoch_size: 8000
-ours_retrained: [body only]
+ours_retrained: [head only, feet only, body only, outline only]
