@@ -75,7 +75,8 @@ def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dic
             parameters=settings | {"run_dir": str(staging)},
             cwd=None if notebook in notebooks() else path.parent,  # as in JupyterLab, so that it finds its own modules
             kernel_name="python3",
-            config=Config({"KernelManager": {"transport_encryption": "auto"}}),
+            # A kernel that is hurried off on a busy machine prints warnings about what it left behind.
+            config=Config({"KernelManager": {"transport_encryption": "auto", "shutdown_wait_time": 30.0}}),
             # A kernel is interrupted as it is shut down, and logs that as an error.
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             progress_bar=False,
