@@ -102,7 +102,7 @@ def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen:
         axes.axhline(rows["chance"].iloc[0], **CHANCE)
         axes.set(title=metric, xlabel=label)
         if chosen is None:
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         else:
             axes.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
     figure.legend(**_legend(figure), loc="outside lower center", ncols=2 * len(all_axes) + 1, frameon=False)
@@ -118,7 +118,7 @@ def learning_figure(histories: dict[str, pd.DataFrame], title: str) -> Figure:
             axes.plot(history["epoch"], history[measure], ".-", color=colour[model], label=model)
             axes.plot(*history.loc[history["chosen"], ["epoch", measure]].iloc[0], "o", color=colour[model], ms=9)
         axes.set(title=measure, xlabel="epoch")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if measure.endswith(("mAP", "accuracy")):
             axes.yaxis.set_major_formatter(PercentFormatter(1))
             axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
