@@ -12,7 +12,7 @@ from bodylib.views.text import percent
 
 ROOT = PACKAGE.parent
 MODELS = ["LCRIM", "NLCRIM", "fused", "inception", "siamese", "ours"]
-RUNS = ["full", "market1501"]
+RUNS = {"full": MODELS, "market1501": MODELS, "prcc": ["untrained", *MODELS[:3], "fused + LDA", "ours"]}
 
 
 def overall(run):
@@ -43,9 +43,19 @@ def test_the_stored_scores_give_the_published_results(model):
 @pytest.mark.parametrize("run", RUNS)
 def test_the_readme_quotes_the_published_results(run):
     readme, results = (ROOT / "README.md").read_text(encoding="utf-8"), overall(run)
-    for model in MODELS:
+    for model in RUNS[run]:
         cells = [percent(*results.loc[(model, k), ["value", "low", "high"]]) for k in ("rank-1", "rank-10", "mAP")]
         assert f"| {model} | {' | '.join(cells)} |" in readme
+
+
+def test_the_manual_quotes_what_carries_identity():
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8").splitlines()
+    table = pd.read_csv(ROOT / "reports/prcc/tables/parts-rank-1.csv", index_col="model")
+    for part, cells in table.loc[["ours", "LCRIM", "LCRIM + LDA", "colour histogram"]].items():
+        _, ours, _, *others = next(line for line in page if line.startswith(f"| {part.capitalize()} |")).split("|")[
+            1:-1
+        ]
+        assert [cell.strip() for cell in (ours, *others)] == list(cells)
 
 
 def test_the_manuals_links_lead_somewhere():
