@@ -7,7 +7,7 @@ import pytest
 
 from bodylib import read_scores
 from bodylib.files import PACKAGE
-from bodylib.study.records import digest, out_of_date, read_run
+from bodylib.study.records import PRIVATE, digest, out_of_date, read_run
 from bodylib.views.text import percent
 
 ROOT = PACKAGE.parent
@@ -28,7 +28,9 @@ def test_a_published_run_is_whole_and_unedited(name):
     run = read_run(folder)
     assert run["published"] and not out_of_date(run)
     written = {file: found for record in run["notebooks"].values() for file, found in record["wrote"].items()}
-    kept = [file for file in written if name == "full" or not file.startswith(("scores/", "unified.csv"))]
+    assert not any((folder / file).exists() for file in written if file.startswith(PRIVATE))
+    shared = [file for file in written if not file.startswith(PRIVATE)]
+    kept = [file for file in shared if name == "full" or not file.startswith(("scores/", "unified.csv"))]
     assert kept and all(digest(folder / file) == written[file] for file in kept)
 
 
