@@ -17,7 +17,7 @@ LAST_TRAINED = 74
 def casia_b(root: Path, *, step: int = 6) -> pd.DataFrame:
     """`001-nm-01-090-007.png` is person 001 on their first normal walk, seen from 90 degrees, in frame 7.
 
-    Every `step`th frame is listed. The release's pictures are whole scenes, so each gets its silhouette's box.
+    Every `step`th frame is listed, with its silhouette's box.
     """
     rows = named(root, r"(\d{3})-((?:nm|bg|cl)-\d\d)-(\d{3})-(\d+)\.")
     table = pd.DataFrame(rows, columns=["path", "identity", "walk", "view", "frame"], dtype=str)
@@ -35,12 +35,9 @@ def casia_b(root: Path, *, step: int = 6) -> pd.DataFrame:
     table.loc[table["identity"].astype(int) <= LAST_TRAINED, "split"] = "train"
     kept = every_nth_frame(table.assign(recording=table["clip"]), step=step).drop(columns="recording")
     between = len(table) - len(kept)
-    first = open_image(kept["path"].iloc[0])
-    if first.width > first.height:  # a copy that was cut to squares needs no boxes
-        kept = kept.join(pd.DataFrame(map(_silhouette, kept["path"]), kept.index, BOX, dtype=float))
-        left_out("as they are blank", list(kept.loc[kept["x"].isna(), "path"]))
-        kept = kept.dropna(subset="x")
-    kept = kept.reset_index(drop=True)
+    kept = kept.join(pd.DataFrame(map(_silhouette, kept["path"]), kept.index, BOX, dtype=float))
+    left_out("as they are blank", list(kept.loc[kept["x"].isna(), "path"]))
+    kept = kept.dropna(subset="x").reset_index(drop=True)
     kept.attrs["passed over"] = [f"Frames between those listed, as step is {step}: {between:,}."] if between else []
     return kept
 

@@ -17,7 +17,7 @@ def write(home, person, walk, view, frame, pixels):
 
 @pytest.fixture
 def casia(tmp_path):
-    """A copy cut to squares. Each walk has a figure twice over, and then a blank."""
+    """Each walk has a figure twice over, and then a blank."""
     rng, home = np.random.default_rng(0), tmp_path / "data" / "GaitDatasetB-silh"
     for person in range(71, 77):
         for walk in WALKS:
@@ -30,7 +30,7 @@ def casia(tmp_path):
 
 def test_casia_b_and_its_protocols(casia, scanned):
     table = scanned("casia-b")
-    assert set(table.query("split == 'train'")["identity"]) == {"071", "072", "073", "074"} and "x" not in table
+    assert set(table.query("split == 'train'")["identity"]) == {"071", "072", "073", "074"}
     walks = table.query("identity == '075' and view == '090' and frame == 7")
     assert walks[["walk", "split", "condition", "outfit"]].to_numpy().tolist() == [
         ["bg-01", "probe", "bag", "1"],

@@ -1,0 +1,16 @@
+# The run in reports/casia-b/: silhouettes across views, on two cores.
+profile: casia-b
+
+validation_people: 12
+control_pictures: 6000
+transfer_frames: 3
+template_step: 12
+
+height: 64
+width: 48
+transfer_epochs: 2
+
+ours_height: 96
+ours_width: 72
+ours_fit_pictures: 9000
+ours_epoch_size: 45000
