@@ -7,10 +7,13 @@ from PIL import Image
 
 from bodylib.cohort.figure import Figure
 from bodylib.cohort.geometry import normals_and_volume, rotation
+from bodylib.cohort.mishaps import draw_box, draw_obstacle, reframe
 from bodylib.cohort.optics import degrade, optics_at
 from bodylib.cohort.plans import Shot
 from bodylib.cohort.raster import rasterise
+from bodylib.cohort.realism import Streams
 from bodylib.cohort.scenes import draw_scene, illuminate
+from bodylib.cohort.textures import draw_backdrop
 
 FRAME_RATE = 30
 
@@ -34,22 +37,35 @@ def _shadow(screen: np.ndarray, *, pitch: float, height: int) -> np.ndarray:
 
 
 def film(
-    figure: Figure, shot: Shot, rng: np.random.Generator, *, height: int
+    figure: Figure, shot: Shot, rng: np.random.Generator, streams: Streams, *, height: int
 ) -> Iterator[tuple[Image.Image, Image.Image]]:
     """The picture and the mask of each of the shot's frames. A mask is the outline before the air disturbs it."""
     scene = draw_scene(rng, height=height, pitch=shot.pitch)
     optics = optics_at(
         shot.distance, shot.platform, turbulence=np.exp(rng.uniform(-0.35, 0.35)), visibility=rng.uniform(5e3, 15e3)
     )
+    backdrop = scene.backdrop
+    if "textures" in streams:
+        backdrop = draw_backdrop(streams["textures"], height=height, pitch=shot.pitch) * scene.exposure
+    obstacle = draw_obstacle(streams["occlusion"], height=height) if "occlusion" in streams else None
+    box = draw_box(streams["boxes"]) if "boxes" in streams else None
     view = rotation(0, shot.pitch) @ rotation(2, shot.yaw)
     for frame in shot.frames:
         seconds = frame / FRAME_RATE
         vertices, cover, weave = figure.at(shot.gait, seconds)
         seen = (vertices - (0, 0, 1)) @ view.T
         screen, scale = _frame(seen, rng, distance=shot.distance, height=height)
+        if box is not None:
+            screen, zoom = reframe(screen, box + streams["boxes"].normal(0, 0.008, 3), height=height)
+            scale *= zoom
         light = illuminate(scene, normals_and_volume(seen, figure.faces)[0])
         colour, coverage = rasterise(screen, figure.faces, light, cover, weave, figure.outfit.cloth, height)
         pan = int(0.7 * height * seconds * np.sin(np.radians(shot.yaw)))
-        behind = scene.backdrop.take(pan + np.arange(height // 2), axis=1, mode="wrap")
+        columns = pan + np.arange(height // 2)
+        behind = backdrop.take(columns, axis=1, mode="wrap")
         picture = colour + behind * ((1 - coverage) * _shadow(screen, pitch=shot.pitch, height=height))[..., None]
+        if obstacle is not None:
+            front = obstacle.take(columns, axis=1, mode="wrap")
+            picture += front[..., 3:] * (front[..., :3] * scene.exposure - picture)
+            coverage *= 1 - front[..., 3]
         yield degrade(picture, optics, rng, scale=scale), Image.fromarray((coverage >= 0.5) * np.uint8(255))

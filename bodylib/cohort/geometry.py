@@ -5,6 +5,9 @@ from numba import njit
 
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 COMPASS = np.stack([np.cos(ANGLES), np.sin(ANGLES)])  # (2, 24) level directions
+RINGS = 14
+_POLAR = np.linspace(0, np.pi, RINGS).repeat(len(ANGLES))
+SPHERE = np.column_stack([np.tile(COMPASS.T, (RINGS, 1)) * np.sin(_POLAR)[:, None], np.cos(_POLAR)])
 
 
 def ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The cohort and the grid, written as ordinary pictures, manifests and ratings."""
 
+from collections.abc import Sequence
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -12,6 +13,7 @@ from bodylib.cohort.measure import measure
 from bodylib.cohort.people import Key, render_people
 from bodylib.cohort.plans import Shot, gallery_shots, grid_shots, probe_shots, rated_shots, train_shots
 from bodylib.cohort.raters import draw_raters, simulate_ratings
+from bodylib.cohort.realism import check_realism
 from bodylib.cohort.words import true_words
 from bodylib.errors import InputError
 from bodylib.files import replacing
@@ -39,6 +41,7 @@ def render_cohort(
     gallery_clips: int = 2,
     probe_clips: int = 1,
     test_frames: int = 5,
+    realism: Sequence[str] = (),
     workers: int | None = None,
 ) -> None:
     """Write `rated.csv`, `ratings.csv`, `raters.csv`, `identity.csv` and `measurements.csv`, with their pictures.
@@ -46,6 +49,7 @@ def render_cohort(
     Pictures are `height` x `height` / 2. Stills and clips are counted an outfit, and `probe_clips` a condition.
     `test_people` have a gallery and probes, `distractors` only a gallery, and the `unmated` only probes.
     A group of 0 people writes no files. The pixels do not depend on `workers`, or on the number of other people.
+    `realism` is any of the names in `REALISM`. They change pictures and masks, and nothing else.
     """
     _check(**locals())
     folder = Path(folder)
@@ -73,7 +77,7 @@ def render_cohort(
     if empty := next((key[1] for key, shots in plans.items() if not shots), None):
         raise InputError(f"The {empty} people would have no pictures: raise {empty}_stills.")
 
-    manifest, measurements = render_people(folder, plans, height=height, workers=workers)
+    manifest, measurements = render_people(folder, plans, height=height, workers=workers, realism=tuple(realism))
     _write(measurements.reset_index(), folder / "measurements.csv")
     rated = manifest.identity.str.startswith("rated-")
     if rated.any():
@@ -105,7 +109,8 @@ def render_grid(
     _write(manifest[columns], Path(folder) / "grid.csv", card=CARD)
 
 
-def _check(*, folder: str | Path, workers: int | None, **counts: int) -> None:
+def _check(*, folder: str | Path, workers: int | None, realism: Sequence[str] = (), **counts: int) -> None:
+    check_realism(realism)
     least = dict.fromkeys(["rated_outfits", "train_frames", "test_frames", "people", "outfits", "poses", "workers"], 1)
     least["height"] = 32
     for name, value in (counts | {"workers": 1 if workers is None else workers}).items():

@@ -16,6 +16,7 @@ class Scene:
     sun: np.ndarray  # (3,) unit vector in the camera's frame: right, away, up
     direct: np.ndarray  # (3,) RGB
     ambient: np.ndarray  # (3,) RGB
+    exposure: np.ndarray  # (3,) RGB, already applied to the rest
 
 
 def clouds(rng: np.random.Generator, cells: tuple[int, int], size: tuple[int, int]) -> np.ndarray:
@@ -43,7 +44,8 @@ def draw_scene(rng: np.random.Generator, *, height: int, pitch: float) -> Scene:
     exposure, sunshine = rng.uniform(0.8, 1.15) * warmth, rng.uniform(0.3, 0.65)
     sun = np.array([rng.uniform(-1, 1), rng.uniform(-1, 0.1), rng.uniform(0.3, 1)])
     backdrop *= (1 + grain)[..., None] * exposure.astype(np.float32)
-    return Scene(backdrop, sun / np.linalg.norm(sun), sunshine * exposure, (1 - 0.6 * sunshine) * exposure)
+    direct, ambient = sunshine * exposure, (1 - 0.6 * sunshine) * exposure
+    return Scene(backdrop, sun / np.linalg.norm(sun), direct, ambient, exposure.astype(np.float32))
 
 
 def illuminate(scene: Scene, normals: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 
 from bodylib.cohort.bodies import Body
 from bodylib.cohort.geometry import hull_radius, normals_and_volume, ramp, reaches
-from bodylib.cohort.mannequin import ANKLE, ELBOW, HEAD, HIP, KNEE, NECK, SHOULDER, WRIST, Mesh
-from bodylib.cohort.outfits import LAYERS, SHOES, SKIN, TOP, TROUSERS, Outfit
+from bodylib.cohort.mannequin import ANKLE, ELBOW, HEAD, HIP, KNEE, NECK, PELVIS, SHOULDER, WRIST, Mesh
+from bodylib.cohort.outfits import COAT, LAYERS, SHOES, SKIN, TOP, TROUSERS, Outfit
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,13 @@ def trunk_weave(centred: np.ndarray) -> np.ndarray:
     return np.stack([0.16 * abs(np.arctan2(centred[:, 0], centred[:, 1])), centred[:, 2]], 1)
 
 
+def coat_front(points: np.ndarray, outfit: Outfit) -> np.ndarray:
+    """(N,): metres from the gap down the front of a coat, for points around the trunk's axis."""
+    return np.maximum(abs(points[:, 0]) - outfit.opening, points[:, 1])
+
+
 def dress(form: Form, mesh: Mesh, outfit: Outfit) -> tuple[np.ndarray, np.ndarray]:
-    """Rest vertices (V, 3), and cover (V, 6): metres inside each layer's edge, negative where it is absent."""
+    """Rest vertices (V, 3), and cover (V, 8): metres inside each layer's edge, negative where it is absent."""
     z, joints = form.surface[:, 2], form.joints
     neckline = np.linalg.norm(form.surface - (joints[NECK] + (0, -0.015, 0.065)), axis=1) - 0.1
     hem = np.where(form.arm > 0, 1, z - joints[HIP, 2] - outfit.hem)
@@ -92,12 +97,15 @@ def dress(form: Form, mesh: Mesh, outfit: Outfit) -> tuple[np.ndarray, np.ndarra
     cover[:, TROUSERS] = 0.02 - hem
     cover[:, TOP] = np.minimum(np.minimum(neckline, hem), 0.5 * (outfit.sleeve - form.arm))
     cover[:, SHOES] = joints[ANKLE, 2] + 0.01 - z
+    if outfit.coat:
+        cover[:, COAT] = np.minimum(cover[:, TOP], coat_front(form.surface - joints[PELVIS], outfit))
 
     top, shoes = ramp(cover[:, TOP], -0.01, 0.005), ramp(cover[:, SHOES], -0.02, 0)
     legs = ramp(hem, 0.005, -0.01) * (1 - shoes)
     leg_looseness = 0 if outfit.skirt else 0.35 + 0.65 * outfit.leg_looseness  # leggings go under a skirt
     # Cloth rests on the shoulders, and stands off the body lower down.
-    top_ease = (0.005 + 0.017 * outfit.top_looseness) * (1 - 0.75 * ramp(form.normals[:, 2], 0.2, 0.9))
+    padding = outfit.padding * (1 - 0.6 * form.arm.clip(max=1))  # a sleeve narrows to its cuff
+    top_ease = (0.005 + 0.017 * outfit.top_looseness + padding) * (1 - 0.75 * ramp(form.normals[:, 2], 0.2, 0.9))
     ease = top * top_ease + legs * (0.002 + 0.008 * leg_looseness)
     folds = np.sin(form.surface @ outfit.folds.T) @ np.full(4, 0.0014) * (top + legs * leg_looseness)
     vertices = form.surface + form.normals * (ease + folds + 0.014 * shoes)[:, None]
