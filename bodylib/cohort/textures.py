@@ -1,11 +1,13 @@
 """Cloth and backgrounds that look more like real ones, made from noise and plain shapes."""
 
+from functools import cache
+
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy import fft
 
 from bodylib.cohort.outfits import BAG, COAT, HAIR, SHOES, SKIRT, TOP, TROUSERS, WEAVES, dye
-from bodylib.cohort.scenes import GROUNDS, WALLS
+from bodylib.cohort.scenes import GROUNDS, WALLS, clouds
 
 TILE = 96  # points along a metre of cloth
 # Black, charcoal, navy, denim, grey, khaki, white, olive and wine.
@@ -17,19 +19,24 @@ ON_LEGS = (0.3, 0.14, 0.16, 0.22, 0.07, 0.05, 0.02, 0.03, 0.01)
 ELSEWHERE = (0.24, 0.1, 0.13, 0.07, 0.13, 0.04, 0.17, 0.06, 0.06)
 
 
-def pink_noise(rng: np.random.Generator, size: int, *, slope: float = 1.0, stretch: float = 1.0) -> np.ndarray:
-    """(size, size) noise of unit variance that tiles. Its amplitude falls as 1/f**slope, as natural pictures' does."""
+@cache
+def _amplitudes(size: int, slope: float, stretch: float) -> np.ndarray:
     frequency = np.hypot(stretch * fft.fftfreq(size)[:, None], fft.rfftfreq(size), dtype=np.float32)
     frequency[0, 0] = np.inf
-    spectrum = rng.standard_normal((*frequency.shape, 2), dtype=np.float32).view(np.complex64)[..., 0]
-    noise = fft.irfft2(spectrum * frequency**-slope, (size, size))
+    return frequency**-slope
+
+
+def pink_noise(rng: np.random.Generator, size: int, *, slope: float = 1.0, stretch: float = 1.0) -> np.ndarray:
+    """(size, size) noise of unit variance that tiles. Its amplitude falls as 1/f**slope, as natural pictures' does."""
+    phase = 2 * np.pi * rng.random((size, size // 2 + 1), dtype=np.float32)
+    noise = fft.irfft2(_amplitudes(size, slope, stretch) * (np.cos(phase) + 1j * np.sin(phase)), (size, size))
     return noise / noise.std()
 
 
 def _colour(rng: np.random.Generator, chances: tuple[float, ...] = ELSEWHERE, *, bright: float = 0.2) -> np.ndarray:
     if rng.random() < bright:
         return 0.1 + 0.75 * np.array(dye(rng, neutral=0, brightest=0.95))  # faded by washing
-    return EVERYDAY[rng.choice(len(EVERYDAY), p=chances)] * rng.uniform(0.85, 1.1)
+    return EVERYDAY[rng.multinomial(1, chances).argmax()] * rng.uniform(0.85, 1.1)
 
 
 def _print(rng: np.random.Generator, noise: np.ndarray) -> np.ndarray:
@@ -49,7 +56,7 @@ def _print(rng: np.random.Generator, noise: np.ndarray) -> np.ndarray:
 
 def draw_cloth(rng: np.random.Generator, plain: np.ndarray) -> np.ndarray:
     """(layers, TILE, TILE, 3): a square metre of each layer. Skin and hair keep their colours in `plain`."""
-    cloth = np.tile(plain[:, :1, :1], (1, TILE, TILE, 1))
+    cloth = plain[:, :1, :1].repeat(TILE, axis=2).repeat(TILE, axis=1)
     grain, folds = pink_noise(rng, TILE, slope=0.7), pink_noise(rng, TILE, slope=1.5, stretch=2.5)
     creases = 0.8 - abs(folds)  # a fold is a sharp ridge between soft hollows
     for layer in (TROUSERS, SKIRT, TOP, SHOES, COAT, BAG):
@@ -87,12 +94,12 @@ def draw_backdrop(rng: np.random.Generator, *, height: int, pitch: float) -> np.
         pen.line((0, y, height, y), joint)
         pen.line((step * height, horizon, (2 * step - 0.5) * height + slant, height), joint)
     # Overlapping things of every size, most of them small, are what gives real scenes their edges.
-    for x, y, wide, tall in height * rng.random((rng.integers(25), 4)) ** (1, 1, 3, 2) * (1, 0.3, 0.25, 0.3):
+    for x, y, wide, tall in height * rng.random((rng.integers(20), 4)) ** (1, 1, 3, 2) * (1, 0.3, 0.25, 0.3):
         base = horizon + y - 0.15 * height
         shape = pen.rectangle if rng.random() < 0.7 else pen.ellipse
         shape((x, base - tall, x + wide + 1, base), _paint(0.7 * _colour(rng) + 0.3 * floor))
     backdrop = np.asarray(image) / np.float32(255)
-    grain, patches = pink_noise(rng, height), pink_noise(rng, height, slope=1.4)
+    grain, patches = pink_noise(rng, height), clouds(rng, (6, 6), (height, height))
     if rng.random() < 0.4:
         leaves = patches + 0.5 * grain > 8 * (np.arange(height)[:, None] - horizon) / height + rng.uniform(0.5, 2.5)
         green = rng.uniform((0.18, 0.26, 0.14), (0.28, 0.33, 0.2))
