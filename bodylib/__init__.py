@@ -2,7 +2,7 @@
 
 from bodylib.lazy import on_first_use
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 _MODULES = {
     "cache.stages": ["crops_for", "embeddings", "load_crops", "match", "searches", "train"],
@@ -30,8 +30,10 @@ _MODULES = {
     "training.recipe": ["Recipe"],
     "video.recordings": ["pictures_and_account", "to_pictures"],
     "views": ["percent", "say"],
+    "workflows.describing": ["describe"],
     "workflows.embedding": ["embed_files"],
     "workflows.loading": ["load_model"],
+    "workflows.rating": ["rate_people"],
     "workflows.testing": ["evaluate_model"],
     "workflows.training": ["train_model"],
 }

@@ -65,6 +65,24 @@ def _test(arguments: argparse.Namespace) -> None:
     print(f"The report is {report_on_models(**vars(arguments)) / 'index.html'}")
 
 
+def _describe(arguments: argparse.Namespace) -> None:
+    from bodylib.commands.describe import print_words
+
+    print_words(**vars(arguments))
+
+
+def _rate(arguments: argparse.Namespace) -> None:
+    from bodylib.commands.describe import write_ratings
+
+    write_ratings(**vars(arguments))
+
+
+def _search(arguments: argparse.Namespace) -> None:
+    from bodylib.commands.search import search
+
+    print(f"The sheet is {search(**vars(arguments))}")
+
+
 def _report(arguments: argparse.Namespace) -> None:
     from bodylib.study.pages import render_again
 
@@ -120,7 +138,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     scan = commands.add_parser("scan", help="write the manifest of a dataset's folder")
     scan.set_defaults(command=_scan)
-    datasets = "market1501, cuhk03, raid, rgbd-id, somaset, briar, mevid, prcc, ltcc, vc-clothes or ccvid"
+    datasets = "market1501, cuhk03, raid, rgbd-id, somaset, briar, mevid, prcc, ltcc, vc-clothes, ccvid or casia-b"
     scan.add_argument("kind", metavar="KIND", help=f"folders (one folder a person), {datasets}")
     scan.add_argument("folder", type=Path, metavar="FOLDER")
     scan.add_argument("-o", "--out", type=Path, required=True, metavar="MANIFEST")
@@ -168,9 +186,39 @@ def main(argv: Sequence[str] | None = None) -> None:
     test.add_argument(
         "--test-share", type=float, default=0.33, metavar="SHARE", help="of the people, if no split is given"
     )
-    test.add_argument("--device", default="auto", help="auto, cpu, cuda, mps, or all for every GPU")
     test.add_argument("--resamples", type=int, default=1000, metavar="N", help="for intervals (default: 1000)")
     test.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/test-MANIFEST-NAMES")
+
+    describe = commands.add_parser("describe", help="body words for pictures and videos, with no training")
+    describe.set_defaults(command=_describe)
+    describe.add_argument("files", nargs="+", metavar="FILE")
+    describe.add_argument("--words", **several, default=[], metavar="WORD", help="default: those that passed checks")
+    describe.add_argument("-o", "--out", type=Path, metavar="TABLE", help="write a CSV file too")
+
+    rate = commands.add_parser("rate", help="write model-labelled ratings of a manifest's people")
+    rate.set_defaults(command=_rate)
+    rate.add_argument("manifest", type=Path, metavar="MANIFEST")
+    rate.add_argument("-o", "--out", type=Path, required=True, metavar="RATINGS")
+    rate.add_argument("--words", **several, default=[], metavar="WORD", help="default: the study's 28 body words")
+    rate.add_argument("--model", default=argparse.SUPPRESS, help="an image-text model's name on the hub, or its folder")
+    rate.add_argument("--pictures", type=int, default=4, metavar="N", help="for each of two looks (default: 4)")
+    rate.add_argument("--everyone", action="store_true", help="rate the manifest's test people too; not for training")
+
+    search = commands.add_parser("search", help="rank a gallery for one probe, and show why, for error analysis")
+    search.set_defaults(command=_search)
+    search.add_argument("model", metavar="MODEL", help="a saved model, or timm:NAME")
+    search.add_argument("probe", type=Path, metavar="PROBE", help="a picture or a video")
+    search.add_argument("gallery", type=Path, metavar="GALLERY", help="a manifest, or a folder of people's folders")
+    search.add_argument("--top", type=int, default=10, metavar="N", help="entries to show (default: 10)")
+    search.add_argument("--show-pictures", action="store_true", help="put the pictures on the sheet")
+    search.add_argument("-o", "--out", type=Path, metavar="SHEET", help="default: reports/search-PROBE-N.html")
+
+    for command in (describe, search):
+        command.add_argument("--detect", default="scenes", help="where to find the person: videos, scenes, all or none")
+    for command in (describe, rate):
+        command.add_argument("--force", action="store_true", help="replace an existing file")
+    for command in (test, describe, rate, search):
+        command.add_argument("--device", default="auto", help="auto, cpu, cuda, mps, or all for every GPU")
 
     report = commands.add_parser("report", help="write a run's pages again, with the notebooks' present prose")
     report.set_defaults(command=_report)

@@ -38,3 +38,20 @@ def write_people(tmp_path, draw):
         return tmp_path / f"{name}.csv"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def tiny_rater(tmp_path_factory):
+    """The folder of an image-text model with random weights."""
+    import torch
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import PreTrainedTokenizerFast, SiglipConfig, SiglipImageProcessor, SiglipModel
+
+    folder, letters = tmp_path_factory.mktemp("models") / "tiny", ByteLevelBPETokenizer()
+    letters.train_from_iterator([], special_tokens=["<pad>"], show_progress=False)
+    PreTrainedTokenizerFast(tokenizer_object=letters._tokenizer, pad_token="<pad>").save_pretrained(folder)
+    tower = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    SiglipModel(SiglipConfig(text_config=tower | {"vocab_size": 300}, vision_config=tower)).save_pretrained(folder)
+    SiglipImageProcessor().save_pretrained(folder)
+    return str(folder)

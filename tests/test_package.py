@@ -19,8 +19,8 @@ SOURCES = {
 CORE = ["metrics", "data", "models", "training", "views"]
 # Each may import from itself and from those before it. The decoders turn files into tables, pictures and frames.
 DECODERS = ["formats.tables", "formats.matlab", "formats.images", "video.decoding"]
-LAYERS = ["lazy", "errors", "files", "workers", "fingerprint", *DECODERS, *CORE, "formats", "cache", "video", "cohort"]
-LAYERS += ["papers", "workflows", "explorer", "study", "commands", "cli", "__main__"]
+LAYERS = ["lazy", "errors", "files", "hub", "workers", "fingerprint", *DECODERS, *CORE, "formats", "cache", "video"]
+LAYERS += ["cohort", "papers", "describing", "workflows", "explorer", "study", "commands", "cli", "__main__"]
 
 
 def layer(module):

@@ -187,7 +187,8 @@ def unjoined(rows: pd.DataFrame) -> pd.DataFrame:
 def label(manifest: pd.DataFrame) -> str:
     """The dataset's name, as every figure and table gives it."""
     card = manifest.attrs["card"]
-    return f"{card['dataset']} (synthetic)" if card["synthetic"] else card["dataset"]
+    name = f"{card['dataset']} with model-labelled words" if card.get("model-labelled") else card["dataset"]
+    return f"{name} (synthetic)" if card["synthetic"] else name
 
 
 def _named(table: pd.DataFrame, source: str, prefix: str) -> pd.DataFrame:

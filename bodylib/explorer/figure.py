@@ -1,6 +1,7 @@
 """The explorer's figure and table."""
 
 import textwrap
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -21,6 +22,7 @@ AXES = {
     "open-set": ("strangers accepted (FPIR)", "mates missed (FNIR)"),
     "histograms": ("score", "share of mated (filled) and non-mated (dashed) pairs"),
 }
+ACROSS = 6  # entries in a row of the legend
 DEVIATES = {"value": "function", "functions": (lambda rate: ndtri(np.clip(rate, 1e-9, 1 - 1e-9)), ndtr)}
 
 
@@ -90,7 +92,9 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, am
     axes.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
     handles = [lines[key] for key in sorted(lines, key=lambda key: key is None)]
     place = 1 - 0.48 / figure.get_figheight()
-    figure.legend(handles=handles, loc="center", bbox_to_anchor=(0.5, place), ncols=len(handles), frameon=False)
+    crowded: dict[str, Any] = {"fontsize": 8, "labelspacing": 0.1} if len(handles) > ACROSS else {}
+    across = min(len(handles), ACROSS)
+    figure.legend(handles=handles, loc="center", bbox_to_anchor=(0.5, place), ncols=across, frameon=False, **crowded)
     figure.texts[-1].set_text(textwrap.fill(note, 170))
 
 

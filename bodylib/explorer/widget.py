@@ -46,7 +46,8 @@ class Explorer(w.VBox):
         columns = sorted(
             (name for name in kinds if kinds[name] > 1), key=lambda n: (n != "condition", n != "distance_m", kinds[n])
         )
-        lists = {f"fusion {verb}, against {name}": (name, verb) for name in pair for verb in ("rescued", "broke")}
+        lists = {f"misses of {name}, worst first": (name, "missed") for name in given}
+        lists |= {f"fusion {verb}, against {name}": (name, verb) for name in pair for verb in ("rescued", "broke")}
         first = (*pair, measures.fused) if pair else tuple(given)[:3]
         self.controls = c = {
             "view": w.Dropdown(description="View", options=list(VIEWS)),
@@ -176,13 +177,18 @@ class Explorer(w.VBox):
         lead, listed = (c["list"].value or choice.models)[0], ""
         found, names = measures.masks(lead, choice.by), measures.names(lead)
         shown = np.any([found.get(group, ~found["all"]) for group in choice.groups], axis=0)
-        if c["list"].value:
+        order = np.arange(len(names))
+        if "missed" in c["list"].value[1:]:
+            ranks = measures.scores(lead, choice).ranks
+            shown, order = shown & (ranks > choice.ranks[0]), np.argsort(-ranks, kind="stable")
+            listed = f"At rank {choice.ranks[0]}, {lead} misses {shown.sum():,} of these panels' probes."
+        elif c["list"].value:
             fused = measures.scores(str(measures.fused), choice).ranks
             before, after = (ranks <= choice.ranks[0] for ranks in (measures.scores(lead, choice).ranks, fused))
             kinds = {"rescued": shown & after & ~before, "broke": shown & before & ~after}
             shown, sizes = kinds[c["list"].value[1]], " and ".join(f"{k} {v.sum():,}" for k, v in kinds.items())
             listed = f"At rank {choice.ranks[0]}, against {lead}, fusion {sizes} of these panels' probes."
-        if (options := tuple(names[shown])) != c["probe"].options:
+        if (options := tuple(names[order[shown[order]]])) != c["probe"].options:
             kept, c["probe"].options = c["probe"].value, options
             c["probe"].value = kept if kept in options else next(iter(options), None)
         probe, portraits = c["probe"].value, self.portraits if c["pictures"].value else None

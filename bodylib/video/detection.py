@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from bodylib.errors import InputError
+from bodylib.hub import hub_model
 
 
 def find_people(image: Image.Image, *, name: str, size: int, confidence: float, device: str) -> np.ndarray:
@@ -27,19 +28,13 @@ def find_people(image: Image.Image, *, name: str, size: int, confidence: float, 
 
 @lru_cache(maxsize=1)
 def _load(name: str, device: str) -> tuple[Any, Any, int]:
-    from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
+    from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-    verbosity = logging.get_verbosity()
-    try:
-        logging.set_verbosity_error()  # it warns of harmless spare weights, and missing ones are refused below
+    with hub_model(f"the detector {name!r}"):
         processor = AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         model, report = AutoModelForObjectDetection.from_pretrained(
             name, use_safetensors=True, trust_remote_code=False, dtype="float32", output_loading_info=True
         )
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot load the detector {name!r}: {str(error).splitlines()[0]}") from error
-    finally:
-        logging.set_verbosity(verbosity)
     people = [number for number, label in model.config.id2label.items() if label.lower() == "person"]
     if not people or report["missing_keys"]:
         raise InputError(f"{name!r} is not a trained detector with a class named person.")

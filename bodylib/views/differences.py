@@ -43,3 +43,14 @@ def errors_figure(errors: pd.DataFrame, title: str) -> Figure:
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.set_xlim(0, None)
     return figure
+
+
+def correlations_figure(checks: pd.DataFrame, title: str) -> Figure:
+    """`checks` has check, people, word, value, low and high. The words are in order of their mean value."""
+    order = checks.groupby("word")["value"].transform("mean").sort_values(ascending=False, kind="stable").index
+    table = checks.loc[order].rename(columns={"check": "metric", "people": "model"})
+    figure = _dot_figure(table, title, "word", "value", spacing=0.2)
+    for axes in figure.axes:
+        axes.axvline(0, color=GREY, linewidth=1, zorder=1.9)
+        axes.set(xlabel="Pearson's r", xlim=(None, 1))
+    return figure

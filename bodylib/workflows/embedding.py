@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,16 @@ from bodylib.training.launcher import on_team
 from bodylib.video.recordings import to_pictures
 
 
+def file_rows(paths: Sequence[str | Path]) -> pd.DataFrame:
+    """A manifest of loose files, each a probe of its own. `file` is the path as it was given."""
+    if isinstance(paths, str | Path) or not len(paths := list(paths)):
+        raise InputError("Give a list of one or more files.")
+    numbers = [str(number) for number in range(1, len(paths) + 1)]
+    rows = pd.DataFrame(dict.fromkeys(["id", "recording", "identity", "line"], numbers))
+    rows = rows.assign(file=list(map(str, paths)), path=[str(Path(path).resolve()) for path in paths])
+    return rows.assign(source="the list", split="probe")
+
+
 def embed_files(
     model: nn.Module,
     paths: Sequence[str | Path],
@@ -37,12 +46,7 @@ def embed_files(
     A file that shows nobody, or leaves it unclear who is meant, gets a row of NaN and a warning. `options` are those
     of `pictures_and_account`: `detect="all"` finds the person in pictures too, and "none" in nothing.
     """
-    if isinstance(paths, str | Path) or not len(paths := list(paths)):
-        raise InputError("Give a list of one or more files.")
-    size, stretch = size_of(model, size), stretches(model)
-    numbers = [str(number) for number in range(1, len(paths) + 1)]
-    files = pd.DataFrame(dict.fromkeys(["id", "recording", "identity", "line"], numbers))
-    files = files.assign(path=[str(Path(path).resolve()) for path in paths], source="the list", split="probe")
+    files, size, stretch = file_rows(paths), size_of(model, size), stretches(model)
     rows, hardware = to_pictures(files, device=device, **options), choose_hardware(device, amp=amp)
 
     def read(own: slice) -> Iterator[np.ndarray]:
@@ -53,6 +57,6 @@ def embed_files(
     )
     if (failed := flag(table, "failed")).any():
         vectors[failed] = np.nan
-        names = listing(list(compress(paths, failed)))
+        names = listing(list(files.loc[failed, "file"]))
         warnings.warn(f"No one person was found in {names}, whose rows are NaN.", stacklevel=2)
     return vectors

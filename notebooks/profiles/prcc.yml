@@ -7,6 +7,7 @@ control_pictures: 1500
 transfer_epochs: 1
 transfer_retrained: [body only]
 
+enrolled_pictures: 2600
 enrolled_probes: 800
 unknown_probes: 200
 siamese_epochs: 1

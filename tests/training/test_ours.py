@@ -104,6 +104,12 @@ def test_a_rated_person_is_never_the_training_person_of_the_same_name():
     np.testing.assert_array_equal(ours.labelled(rows, rated, ratings)[1], expected)
 
 
+def test_training_people_who_were_rated_are_one_class_each():
+    rows = pd.DataFrame({"identity": ["a", "b", "a"], "source": "people", "line": [2, 3, 4], "id": ["1", "2", "3"]})
+    targets = ours.labelled(rows, rows[1:], pd.DataFrame({"tall": [0.5, -1.0]}, ["a", "b"]))[1]
+    np.testing.assert_array_equal(targets, [[0, np.nan], [1, np.nan], [0, np.nan], [1, -1], [0, 0.5]])
+
+
 @pytest.mark.parametrize("words", [[], ["tall"]])
 def test_fine_tuning_learns_with_words_and_without(words, rows, device):
     rated, ratings = rows["identity"] > "d", pd.DataFrame({"tall": [1.0, np.nan]}, ["e", "f"])

@@ -99,6 +99,10 @@ def test_unlike_models_hostile_names_and_the_lists_of_what_fusion_changed(tmp_pa
     explorer = explore({"other": other, "<i>a": a, "_$b^$": backwards}, label="$y^$", out=tmp_path, resamples=20)
     move(explorer, models=("other", "<i>a", "fused"), weight=0.3)
     assert list(explorer.results["group"].unique()) == ["all", "<u>$x^$", "all (2)"]
+    move(explorer, list=("<i>a", "missed"))
+    missed = a.probes.assign(rank=a.ranks).set_index("id")["rank"]
+    listed = missed[list(explorer.controls["probe"].options)]
+    assert listed.tolist() == sorted(missed[missed > 1], reverse=True) and listed.nunique() > 1
     fused = fuse(standardised(a), standardised(b), weight=0.3)
     for verb, changed in {
         "rescued": (fused.ranks == 1) & (a.ranks > 1),

@@ -22,10 +22,13 @@ WORDS = 3  # the weight of their loss
 def labelled(rows: pd.DataFrame, rated: pd.DataFrame, ratings: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Both sets of rows, and float32 targets (rows, 1 + words): a class number, then ratings or NaN.
 
-    `ratings` is people x words. The two manifests' people stay apart, whatever their names.
+    `ratings` is people x words. Two manifests' people stay apart, whatever their names; but where the rated rows were
+    drawn from the training rows, each person is one class.
     """
     both = pd.concat([rows, rated], ignore_index=True)
-    classes = both.groupby([both.index >= len(rows), "identity"]).ngroup()
+    is_rated = both.index >= len(rows)
+    drawn = "id" in both and both.duplicated(["source", "line", "id", "identity"])[is_rated].any()
+    classes = both.groupby("identity" if drawn else [is_rated, "identity"]).ngroup()
     words = np.vstack([np.full((len(rows), ratings.shape[1]), np.nan), ratings.loc[rated["identity"]]])
     return both, np.column_stack([classes, words]).astype(np.float32)
 

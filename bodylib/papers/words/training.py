@@ -25,27 +25,30 @@ def train_core(
     recipe: Recipe,
     **options: Any,
 ) -> Trained:
-    """`rows` has the "train" and "validation" people's pictures, and `targets` is people x words."""
-    taught, checked = (
-        {"crops": load_crops(rows[name], size), "targets": targets.loc[rows[name]["identity"]].to_numpy()}
-        for name in ("train", "validation")
-    )
-    validate = partial(validate_words, **checked) if recipe.choose_epoch else None
-    return train(model, **taught, loss=word_loss, recipe=recipe, validate=validate, **options)
+    """`rows` has the "train" people's pictures, and "validation" ones to choose an epoch. `targets`: people x words."""
+
+    def examples(name: str) -> dict[str, Any]:
+        return {"crops": load_crops(rows[name], size), "targets": targets.loc[rows[name]["identity"]].to_numpy()}
+
+    validate = partial(validate_words, **examples("validation")) if recipe.choose_epoch else None
+    return train(model, **examples("train"), loss=word_loss, recipe=recipe, validate=validate, **options)
 
 
 def train_transfer(
     trunk: Trunk,
     rows: dict[str, pd.DataFrame],
-    validation: Trial,
+    validation: Trial | None,
     *,
     size: Sequence[int],
     recipe: Recipe,
     **options: Any,
 ) -> Trained:
-    """A fresh head on the trunk learns to name the people in `rows`, from "train" and "held-out" pictures."""
+    """A fresh head on the trunk learns to name the people in `rows`, from "train" pictures.
+
+    After each epoch, it is measured on any `validation` people, and on the "held-out" pictures.
+    """
     classes, people = pd.factorize(rows["train"]["identity"], sort=True)
-    validate = partial(
+    validate = validation and partial(
         validate_identity,
         trial=validation,
         crops=load_crops(validation.rows, size),
