@@ -10,7 +10,7 @@ height: 64
 width: 48
 transfer_epochs: 2
 
-ours_height: 96
-ours_width: 72
-ours_fit_pictures: 9000
-ours_epoch_size: 45000
+ours_height: 128
+ours_width: 64
+ours_fit_pictures: 6000
+ours_epoch_size: 36000
