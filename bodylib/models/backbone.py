@@ -70,7 +70,7 @@ class Trunk(nn.Module):
             raise InputError(f"timm could not give the model and weights of {backbone}: {error}") from error
         self.net, self.features = net.to(memory_format=torch.channels_last), int(net.head_hidden_size)
         if size:
-            self._try(size)
+            self.check_size(size)
 
     def forward(self, pictures: Tensor) -> Tensor:
         return self.net(self._prepared(pictures)).float()
@@ -108,7 +108,7 @@ class Trunk(nn.Module):
         padded = F.pad(normalised, self.padding) if any(self.padding) else normalised
         return padded.contiguous(memory_format=torch.channels_last)
 
-    def _try(self, size: Sequence[int]) -> None:
+    def check_size(self, size: Sequence[int]) -> None:
         try:
             with torch.no_grad():
                 self.net.eval()(self._prepared(torch.zeros(1, 3, *size)))

@@ -5,7 +5,7 @@ import torch
 from PIL import Image
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from bodylib import Effort, Recipe, Trunk, choose_hardware, load_crops, load_model, save_model
+from bodylib import Effort, InputError, Recipe, Trunk, choose_hardware, load_crops, load_model, save_model
 from bodylib.papers import ours
 from bodylib.papers.ours.discriminants import NOISE, Examples, fit_projection, pair_loss
 from bodylib.papers.ours.earlier import BodyNet, StripedTrunk
@@ -95,6 +95,11 @@ def test_a_blend_scores_as_its_branches_do_and_opens_again(backbone, rows, devic
     save_model(model, tmp_path / "model.safetensors")
     np.testing.assert_allclose(cosines(embed(load_model(tmp_path), crops, hardware)), both, atol=1e-5)
     assert set(ours.blend([(frozen.model, 1), (other.model, 0)]).parts["backbone"]) == {backbone}
+
+
+def test_a_close_up_too_small_for_the_backbone_is_refused():
+    with pytest.raises(InputError, match="cannot take pictures of 24 x 48"):
+        ours.Stripes.of("test_convnext", (96, 48), pretrained=False)
 
 
 def test_a_rated_person_is_never_the_training_person_of_the_same_name():

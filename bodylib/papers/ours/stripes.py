@@ -64,8 +64,11 @@ class Stripes(nn.Module):
         """With a timm backbone. A transformer is built for one size, so each view then has a copy of its own."""
         first, *others = (VIEWS[view].size(size) for view in views)
         trunks = [Trunk(backbone, size=first, **options)]
-        if trunks[0].built_for:
-            trunks += [Trunk(backbone, size=other, **options) for other in others]
+        for other in others:
+            if trunks[0].built_for:
+                trunks.append(Trunk(backbone, size=other, **options))
+            else:
+                trunks[0].check_size(other)
         return cls(trunks, size, views)
 
     @property
