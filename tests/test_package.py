@@ -66,6 +66,7 @@ def test_a_wheel_carries_the_notebooks_and_works_in_an_empty_folder(tmp_path):
         wheel.extractall(tmp_path / "site")
         for name in ("notebooks/profiles/paper.yml", "data_manifests/market1501.yml", "study/templates/index.html"):
             assert f"bodylib/{name}" in wheel.namelist()
+        assert "bodylib/describing/describer.safetensors" in wheel.namelist()
         assert {"bodylib/notebooks/template.ipynb", "bodylib/reports/full/scores/ours.npz"} <= set(wheel.namelist())
         assert not [name for name in wheel.namelist() if "market1501/" in name or name.endswith(".png")]
         assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"bodylib"}

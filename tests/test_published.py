@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from bodylib import read_scores
+from bodylib.describing.describer import SHIPPED
 from bodylib.files import PACKAGE
 from bodylib.study.records import PRIVATE, digest, out_of_date, read_run
 from bodylib.views.text import percent
@@ -22,7 +23,7 @@ def overall(run):
     return results.set_index(["model", "metric"])
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", [*RUNS, "casia-b"])
 def test_a_published_run_is_whole_and_unedited(name):
     folder = ROOT / "reports" / name
     run = read_run(folder)
@@ -58,6 +59,21 @@ def test_the_manual_quotes_what_carries_identity():
             1:-1
         ]
         assert [cell.strip() for cell in (ours, *others)] == list(cells)
+
+
+def test_the_manual_quotes_the_silhouettes_and_the_kinds_of_words():
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    results = pd.read_csv(ROOT / "reports/casia-b/results.csv").query("condition == 'all' and metric == 'rank-1'")
+    results = results.drop_duplicates(["model", "protocol"]).set_index(["model", "protocol"])
+    for model in ["untrained", *MODELS[:3]]:
+        rows = results.loc[model].loc[["normal", "bag", "changed-clothes"], ["value", "low", "high"]]
+        assert f"| {model} | {' | '.join(percent(*row) for row in rows.to_numpy())} |" in page
+    for name, rank, _, mean_ap, _ in pd.read_csv(ROOT / "reports/prcc/tables/which-words.csv").to_numpy()[:-1]:
+        assert f"| {name.capitalize()} | {rank} | {mean_ap} |" in page
+
+
+def test_the_describer_that_ships_is_the_published_one():
+    assert digest(SHIPPED) == digest(ROOT / "reports/prcc/describer.safetensors")
 
 
 def test_the_manuals_links_lead_somewhere():

@@ -21,8 +21,7 @@ SHIPPED = Path(__file__).with_name("describer.safetensors")
 class Describer:
     weights: pd.DataFrame  # units x words
     biases: pd.Series
-    model: str = ""  # the image-text model, and its revision on the hub
-    revision: str = "main"
+    model: str = ""  # the image-text model's name
     trusted: Sequence[str] = ()
 
     def __call__(self, features: pd.DataFrame) -> pd.DataFrame:
@@ -36,7 +35,7 @@ class Describer:
 
     def save(self, path: str | Path) -> None:
         words = list(self.weights)
-        facts = {"words": words, "model": self.model, "revision": self.revision, "trusted": list(self.trusted)}
+        facts = {"words": words, "model": self.model, "trusted": list(self.trusted)}
         save_tensors(path, self.layer(words).state_dict(), facts | {"kind": "Describer"})
 
     @classmethod
@@ -46,7 +45,7 @@ class Describer:
             raise InputError(f"{path} is not a describer. notebooks/describer.ipynb makes one.")
         weights = pd.DataFrame(tensors["weight"].T.numpy(), columns=facts["words"])
         biases = pd.Series(tensors["bias"].numpy(), facts["words"])
-        return cls(weights, biases, facts["model"], facts["revision"], facts["trusted"])
+        return cls(weights, biases, facts["model"], facts["trusted"])
 
 
 def fit_describer(features: pd.DataFrame, truth: pd.DataFrame, directions: pd.DataFrame, *, ridge: float) -> Describer:

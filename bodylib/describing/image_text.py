@@ -20,6 +20,7 @@ from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware
 
 SIGLIP = "google/siglip-base-patch16-224"
+REVISIONS = {SIGLIP: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"}  # the describer that ships fits these weights alone
 PROMPTS = ("a photo of a {} person", "a photo of a person with a {} body", "a full-length photo of a {} adult")
 
 
@@ -29,11 +30,11 @@ class ImageText(nn.Module):
     Pictures are stretched to its square `size`, as in SigLIP's training: in a person's own shape, it sees less.
     """
 
-    def __init__(self, name: str = SIGLIP, *, revision: str = "main") -> None:
+    def __init__(self, name: str = SIGLIP) -> None:
         from transformers import AutoImageProcessor, AutoModel, PreTrainedTokenizerFast
 
         super().__init__()
-        options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+        options: dict[str, Any] = {"revision": REVISIONS.get(name, "main"), "trust_remote_code": False}
         with hub_model(f"the image-text model {name!r}"):
             self.net, report = AutoModel.from_pretrained(
                 name, use_safetensors=True, dtype="float32", output_loading_info=True, **options
@@ -43,7 +44,6 @@ class ImageText(nn.Module):
         if report["missing_keys"] or not hasattr(self.net, "get_text_features"):
             raise InputError(f"{name!r} is not a trained image-text model, such as {SIGLIP}.")
         self.name = Path(name).name if Path(name).is_dir() else name  # reports keep no paths
-        self.revision = getattr(self.net.config, "_commit_hash", None) or revision
         self.size = (self.net.config.vision_config.image_size,) * 2
         self.mean, self.std = list(processor.image_mean), list(processor.image_std)
 

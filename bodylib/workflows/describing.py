@@ -45,11 +45,11 @@ def describe(
 
 
 def describing_network(head: Describer, words: Sequence[str]) -> Network:
-    network = Network(_backbone(head.model, head.revision))
+    network = Network(_backbone(head.model))
     network.encoder, network.size, network.stretch = head.layer(words), network.trunk.size, True
     return network
 
 
 @lru_cache(maxsize=1)
-def _backbone(name: str, revision: str) -> ImageText:
-    return ImageText(name, revision=revision)
+def _backbone(name: str) -> ImageText:
+    return ImageText(name)

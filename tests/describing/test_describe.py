@@ -15,6 +15,7 @@ from bodylib.cohort import OPINION_WORDS
 from bodylib.data import join_manifests
 from bodylib.describing import Describer, fit_describer, rendered_people
 from bodylib.describing.describer import SHIPPED
+from bodylib.describing.image_text import REVISIONS
 from bodylib.files import PACKAGE
 from bodylib.papers.somatotype.networks import Siamese
 from bodylib.workflows.searching import rank_gallery
@@ -24,7 +25,7 @@ def test_the_head_is_small_has_no_opinions_and_its_card_names_its_words():
     head = Describer.load()
     assert SHIPPED.stat().st_size < 5e6 and not set(OPINION_WORDS) & set(head.weights)
     card = " ".join((PACKAGE.parent / "docs" / "describe.md").read_text(encoding="utf-8").split())
-    assert ", ".join(head.trusted) in card and re.fullmatch("[0-9a-f]{40}", head.revision)
+    assert ", ".join(head.trusted) in card and head.model in REVISIONS
 
 
 def test_it_tells_heavy_from_slight_and_goes_on_past_bad_files(tmp_path):
