@@ -53,7 +53,9 @@ def search(
     entries = [known[known["recording"] == recording] for recording in ranked["recording"][:top]]
     table = ranked[:top].reset_index()[["identity", "recording", "score", *BANDS]]
     table = table.join(compare_words(asked, entries, hardware)).set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
-    print(CAUTION, table.to_string(float_format="{:.3f}".format), sep="\n")
+    print(CAUTION, table.drop(columns=["agree", "differ"]).to_string(float_format="{:.3f}".format), sep="\n")
+    for row in table.itertuples():
+        print(f"{row.Index}. Model-labelled words agree on: {row.agree or '–'}. They differ on: {row.differ or '–'}.")
 
     names = (Path("reports", f"search-{file_name(probe.stem)}-{number}.html") for number in count(1))
     out = out or next(name for name in names if not name.exists())

@@ -27,7 +27,7 @@ def labelled(rows: pd.DataFrame, rated: pd.DataFrame, ratings: pd.DataFrame) -> 
     """
     both = pd.concat([rows, rated], ignore_index=True)
     is_rated = both.index >= len(rows)
-    drawn = "id" in both and both.duplicated(["source", "line", "id", "identity"])[is_rated].any()
+    drawn = "line" in both and both.duplicated(["source", "line", "id", "identity"])[is_rated].any()
     classes = both.groupby("identity" if drawn else [is_rated, "identity"]).ngroup()
     words = np.vstack([np.full((len(rows), ratings.shape[1]), np.nan), ratings.loc[rated["identity"]]])
     return both, np.column_stack([classes, words]).astype(np.float32)
