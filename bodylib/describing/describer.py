@@ -29,7 +29,7 @@ class Describer:
 
     def layer(self, words: Sequence[str]) -> nn.Linear:
         layer = nn.Linear(len(self.weights), len(words))
-        weight, bias = self.weights[list(words)].T.to_numpy(), self.biases[list(words)].to_numpy()
+        weight, bias = np.array(self.weights[list(words)].T, order="C"), np.array(self.biases[list(words)], order="C")
         layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
         return layer
 

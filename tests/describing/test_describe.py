@@ -45,6 +45,12 @@ def test_it_tells_heavy_from_slight_and_goes_on_past_bad_files(tmp_path):
     assert pd.read_csv(tmp_path / "words.csv")["heavyset"][1] == pytest.approx(table["heavyset"].iloc[1], abs=0.1)
 
 
+def test_words_come_in_the_order_asked_for():
+    head = Describer.load()
+    backwards = list(head.weights)[::-1]
+    np.testing.assert_array_equal(head.layer(backwards).weight.detach().T, head.weights[backwards])
+
+
 def test_an_opinion_word_is_refused():
     with pytest.raises(InputError, match="lacks sexy"):
         describe(["a.png"], words=["sexy"])
