@@ -4,7 +4,7 @@ from bodylib.lazy import on_first_use
 
 _MODULES = {
     "describer": ["Describer", "fit_describer"],
-    "image_text": ["SIGLIP", "ImageText"],
+    "image_text": ["ImageText"],
     "raters": ["BODY_WORDS", "labelling_model", "model_ratings", "two_looks"],
     "trust": [
         "ENOUGH",

@@ -27,14 +27,14 @@ FRAMES = 4  # of a clip, for its words
 def rank_gallery(model: nn.Module, probe: pd.DataFrame, gallery: pd.DataFrame, hardware: Hardware) -> pd.DataFrame:
     """The gallery's recordings, best first: each `score`, and its fall with each band of the probe painted out."""
     known = embeddings(model, crops_for(model, gallery), hardware)
+    means, entries = templates(known, gallery, unit="clip")
     scores = {}
     for name, band in ({"score": (0, 0)} | BANDS).items():
         asked = embed(model, _without(band, probe, model), hardware)
         if is_pairwise(model):
-            best, entries = templates(search(model, asked, known, hardware).T, gallery, unit="clip", best=True)
+            best, _ = templates(search(model, asked, known, hardware).T, gallery, unit="clip", best=True)
             scores[name] = best.mean(1)
         else:
-            means, entries = templates(known, gallery, unit="clip")
             scores[name] = cosine_similarity(means, asked.mean(0, keepdims=True))[:, 0]
     falls = {name: scores["score"] - scores[name] for name in BANDS}
     return entries.assign(score=scores["score"], **falls).sort_values("score", ascending=False, kind="stable")
