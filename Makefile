@@ -13,7 +13,7 @@ study: install  ## the quick profile, into reports/quick/; ARGS="-p seed 1" chan
 	$(BIN)/bodylib run --profile quick $(ARGS)
 
 test: install  ## in two processes of one thread each
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadgroup --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .
@@ -33,6 +33,7 @@ gpu-check: install .peers/installed  ## the CUDA tests, a tiny study and the GPU
 
 bench-all: bench
 	$(BIN)/python benchmarks/waits.py
+	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/streaming.py
 	$(BIN)/python benchmarks/metrics.py
 

@@ -1,6 +1,7 @@
 """What the benchmarks share: generated inputs, fresh processes, and tables of results."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,8 @@ def fresh(module: str, function: str, *arguments: Any) -> dict[str, Any]:
         result = Path(folder, "result.json")
         call = f"pathlib.Path({str(result)!r}).write_text(json.dumps({module}.{function}(*{arguments!r})))"
         code = f"import json, pathlib, sys; sys.path.insert(0, {str(HERE)!r}); import {module}; {call}"
-        subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.DEVNULL)
+        plain = {name: value for name, value in os.environ.items() if name != "OMP_WAIT_POLICY"}  # as bodylib sets it
+        subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.DEVNULL, env=plain)
         return json.loads(result.read_bytes())
 
 

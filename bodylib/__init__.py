@@ -1,6 +1,11 @@
 """Recognising people by body shape: the functions under the study's notebooks."""
 
+import os
+
 from bodylib.lazy import on_first_use
+
+# Threads that spin as they wait starve each other when another program is busy. OpenMP reads this as torch loads.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 __version__ = "0.5.0"
 

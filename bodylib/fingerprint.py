@@ -2,11 +2,13 @@
 
 import dis
 import hashlib
+import mmap
 import re
 import sys
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache, cached_property, partial
+from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, GenericAlias, MethodType, ModuleType, UnionType
 from typing import Any
 
@@ -48,7 +50,7 @@ def _pieces(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
     if isinstance(value, _PLAIN):
         yield repr(value)
     elif isinstance(value, np.ndarray) and value.dtype != object:
-        yield from (f"{value.dtype}{value.shape}", np.ascontiguousarray(value).reshape(-1).view(np.uint8))
+        yield from (f"{value.dtype}{value.shape}", _content(value))
     elif id(value) in seen:
         yield f"as number {seen[id(value)][0]}"
     else:
@@ -58,6 +60,20 @@ def _pieces(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
         yield f"{len(parts)} parts"
         for part in parts:
             yield from _pieces(part, seen)
+
+
+def _content(array: np.ndarray) -> bytes:
+    """Crops are large, and serve many stages, so a whole mapped file is hashed once while it stays as it is."""
+    whole = isinstance(array.base, mmap.mmap) and array.flags.c_contiguous
+    if whole and isinstance(array, np.memmap) and array.mode == "r" and array.filename:
+        status = Path(array.filename).stat()
+        return _file_content(array.filename, array.offset, array.dtype, array.shape, status.st_ino, status.st_ctime_ns)
+    return hashlib.sha256(np.ascontiguousarray(array).reshape(-1).view(np.uint8)).digest()
+
+
+@cache
+def _file_content(path: str, offset: int, dtype: np.dtype, shape: tuple[int, ...], *version: int) -> bytes:
+    return _content(np.asarray(np.memmap(path, dtype, "r", offset, shape)))
 
 
 def _parts(value: Any) -> list[Any]:

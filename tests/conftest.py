@@ -1,7 +1,29 @@
+from contextlib import closing, nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+
+from bodylib.study import runner
+from bodylib.study.kernel import Kernel
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process makes the small study's report, and starts with it. The other takes the rest, a file at a time."""
+    items.sort(key=lambda item: "first_report" not in item.fixturenames)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("report" if "first_report" in item.fixturenames else item.path.stem))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_kernel():
+    """Runs share a kernel, as a run's notebooks do. A test that kills it, or has a notebook of its own, gets others."""
+    with closing(Kernel()) as kernel, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runner, "Kernel", lambda: kernel)
+        patch.setattr(runner, "closing", nullcontext)
+        yield
 
 
 @pytest.fixture(autouse=True)

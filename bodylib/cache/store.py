@@ -43,7 +43,12 @@ def cache_folder() -> Path:
 
 def versions(names: Iterable[str]) -> dict[str, str]:
     """The version of each of these packages that is installed."""
-    return {name: found.version for name in names if (found := next(iter(Distribution.discover(name=name)), None))}
+    return {name: found for name in names if (found := _version(name))}
+
+
+@cache
+def _version(name: str) -> str:
+    return next((found.version for found in Distribution.discover(name=name)), "")
 
 
 def is_whole(folder: Path) -> bool:

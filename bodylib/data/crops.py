@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -23,6 +24,7 @@ from bodylib.formats.matlab import INSIDE
 from bodylib.video.decoding import is_video
 
 PADDING = (124, 116, 104)  # ImageNet's mean colour, which the networks see as zero
+SETTLED = 2 * 10**9  # nanoseconds. A disk's clock is coarse, so a newer file may change and keep its times
 OPENED = ["path", "mask", "boxes", "start", "stop", "unit", "x", "y", "width", "height"]  # say what a row shows
 
 
@@ -49,9 +51,32 @@ def digests(rows: pd.DataFrame) -> list[str]:
     """A hash of each row; empty where a file cannot be read.
 
     32 digits stand for a picture and its box, or for a whole video. 16 more follow for a video or a row with a
-    sidecar: they stand for the part, its box and the sidecar.
+    sidecar: they stand for the part, its box and the sidecar. A process reads a file again only if it has changed.
     """
-    return each_row(_digests, rows, "Hashing")
+    rows = rows.reindex(columns=OPENED).reset_index(drop=True)
+    settled, known = time.time_ns() - SETTLED, _known_digests()
+    status = np.array([[_status(path) for path in pair] for pair in rows[["path", "boxes"]].to_numpy()], np.uint64)
+    keys = pd.util.hash_pandas_object(rows.join(pd.DataFrame(status.reshape(-1, 8))), index=False)
+    found = pd.Series([known.get(key) for key in keys], dtype=object)
+    if (new := found.isna().to_numpy()).any():
+        found[new] = each_row(_digests, rows[new], "Hashing")
+        lasting = new & (found != "") & (status[:, :, :2].max(axis=(1, 2)) < settled)
+        known |= zip(keys[lasting], found[lasting], strict=True)
+    return list(found)
+
+
+@cache
+def _known_digests() -> dict[int, str]:
+    return {}
+
+
+def _status(path: object) -> tuple[int, int, int, int]:
+    """A file's two times, its size and its place on the disk; zeros if there is no such file."""
+    if isinstance(path, str | Path):
+        with suppress(OSError):
+            found = os.stat(inside[1] if (inside := INSIDE.fullmatch(str(path))) else path)  # noqa: PTH116
+            return max(found.st_mtime_ns, 0), found.st_ctime_ns, found.st_size, found.st_ino % 2**64
+    return 0, 0, 0, 0
 
 
 def _digests(rows: pd.DataFrame) -> Iterator[str]:
@@ -78,13 +103,7 @@ def _digests(rows: pd.DataFrame) -> Iterator[str]:
 
 def stamp(paths: Iterable[str]) -> str:
     """A hash of the files' sizes, times and places on the disk. While it stays the same, so do their `digests`."""
-    found = hashlib.sha256()
-    for path in sorted({inside[1] if (inside := INSIDE.fullmatch(path)) else path for path in paths}):
-        with suppress(OSError):
-            status = os.stat(path)  # noqa: PTH116
-            found.update(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}".encode())
-        found.update(b"\n")
-    return found.hexdigest()[:32]
+    return hashlib.sha256(np.array([_status(path) for path in sorted(set(paths))], np.uint64)).hexdigest()[:32]
 
 
 def corners(box: np.ndarray, image: Image.Image) -> tuple[float, float, float, float] | None:

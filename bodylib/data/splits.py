@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from bodylib.data.cards import Protocol, typed_like
+from bodylib.data.frames import fewer_recordings
 from bodylib.data.omissions import without
 from bodylib.errors import InputError
 from bodylib.video.decoding import is_video
@@ -40,12 +41,20 @@ def assign_splits(
 
 
 def hold_out(
-    manifest: pd.DataFrame, protocol: Protocol, *, people: int, share: float, seed: int, rated: Collection[str] = ()
+    manifest: pd.DataFrame,
+    protocol: Protocol,
+    *,
+    people: int,
+    share: float,
+    seed: int,
+    rated: Collection[str] = (),
+    pictures: int = 0,
 ) -> pd.DataFrame:
     """Take validation people, and `share` of everyone else's recordings, out of the training rows.
 
     At most a quarter of the training people validate. They get a gallery and probes as the test has: where
     its probes are all clips, their stills in probe outfits are dropped. Training distractors are dropped too.
+    Validation keeps about so many `pictures` or videos, drawn evenly from its people; 0 means all.
 
     Under an enrolled protocol with no gallery, the training rows are the gallery as well. If nearly all its people
     are tested, none can be spared: their held-out recordings are then the validation probes.
@@ -89,6 +98,9 @@ def hold_out(
     still, probing = manifest["recording"] == manifest["id"], manifest["split"] == "validation probe"
     if not still[manifest["split"] == "probe"].any() and not still[probing].all():
         manifest = without(manifest, still & probing, "Validation probes that are stills, as the test's are all clips")
+    validating = manifest["split"].isin(["validation gallery", "validation probe"])
+    kept = fewer_recordings(manifest[validating], pictures, by=["identity", "split"], least=2, seed=seed)
+    manifest = without(manifest, validating & ~manifest.index.isin(kept.index), f"Validation rows past {pictures:,}")
     return manifest.assign(split=pd.Categorical(manifest["split"], SPLITS))
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from bodylib.metrics import Scores
 from bodylib.metrics.columns import spelled, text
-from bodylib.metrics.sources import Stored
+from bodylib.metrics.sources import Stored, on_two_threads, spans
 from bodylib.metrics.tables import masks
 
 MAX_RANK = 200
@@ -42,19 +43,37 @@ def thinned(scores: Scores, size: int, seed: int) -> Scores:
     """
     work, rng, whole = scores.evaluation, np.random.default_rng(seed), scores.matrix
     order = rng.permutation(np.flatnonzero(~work.failed_entries))
-    starts, place = rng.integers(len(order) or 1, size=len(whole)), np.full(whole.shape[1], np.inf, np.float32)
-    place[order] = np.arange(len(order))
-    own = np.split(work.pairs.entry, work.pairs.probe.searchsorted(np.arange(1, len(whole))))
+    starts = rng.integers(len(order) or 1, size=len(whole))
     room = np.maximum(size - np.bincount(work.pairs.probe[~work.pairs.absent], minlength=len(whole)), 1)
     matrix, wanted = np.empty_like(whole), np.minimum(work.non_mates, room)
-    for probe, start in enumerate(starts.tolist()):
-        along = place - start
-        along += (along < 0) * np.float32(len(order))
-        passed = np.sort(along[own[probe]]) - np.arange(len(own[probe])) < wanted[probe]
-        # Arithmetic, as picking by a random mask is several times slower.
-        np.subtract(np.float32(wanted[probe] + passed.sum() - 0.5), along, out=along)
-        np.fmin(whole[probe], along * np.float32(np.inf), out=matrix[probe])
-    cells = work.pairs.probe, work.pairs.entry
-    matrix[cells] = whole[cells]
+    edges = work.pairs.probe.searchsorted(np.arange(len(whole) + 1))
+
+    def thin(span: slice, rows: np.ndarray) -> None:
+        _thin(rows, matrix[span], order, starts[span], wanted[span], work.pairs.entry, edges[span.start :])
+
+    on_two_threads(thin, ((span, whole[span]) for span in spans(*whole.shape)))
     probes = scores.probes.assign(non_mates_dropped=work.non_mates - wanted)
     return scores.replace(source=Stored.of(matrix), probes=probes)
+
+
+@njit(cache=True, nogil=True)
+def _thin(
+    rows: np.ndarray,
+    thinned: np.ndarray,
+    order: np.ndarray,
+    starts: np.ndarray,
+    wanted: np.ndarray,
+    entries: np.ndarray,
+    edges: np.ndarray,
+) -> None:
+    """Row i keeps its own `entries[edges[i] : edges[i + 1]]`, and `wanted[i]` others along `order` from its start."""
+    own = np.zeros(rows.shape[1], np.bool_)
+    for row in range(len(rows)):
+        scores, kept, mine = rows[row], thinned[row], entries[edges[row] : edges[row + 1]]
+        kept[:], own[mine] = -np.inf, True
+        kept[mine], at, left = scores[mine], starts[row], wanted[row]
+        while left > 0:
+            kept[order[at]] = scores[order[at]]
+            left -= not own[order[at]]
+            at = at + 1 if at + 1 < len(order) else 0
+        own[mine] = False

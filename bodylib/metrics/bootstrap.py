@@ -4,15 +4,27 @@ import numpy as np
 from scipy.special import stdtrit
 
 from bodylib.errors import InputError
+from bodylib.metrics.sources import spans
 
 
 def draw(people: int, resamples: int, seed: int) -> np.ndarray:
-    """How often each person is drawn, with replacement, in each resample: (resamples, people)."""
+    """How often each person is drawn, with replacement, in each resample: bytes, (resamples, people)."""
     if resamples < 0:
         raise InputError(f"resamples must be 0 or more, not {resamples}")
-    drawn = np.random.default_rng(seed).integers(people, size=(resamples, people))
-    drawn += people * np.arange(resamples)[:, None]
-    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
+    rng, weights = np.random.default_rng(seed), np.empty((resamples, people), np.uint8)
+    for span in spans(resamples, people):
+        drawn = rng.integers(people, size=weights[span].shape)
+        drawn += people * np.arange(len(drawn))[:, None]
+        weights[span] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+    return weights
+
+
+def totals(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`weights @ values` in float64, from (resamples, people) and (people, ...), a block of people at a time."""
+    found = np.zeros((len(weights), *values.shape[1:]))
+    for span in spans(len(values), max(len(weights), values[:1].size)):
+        found += weights[:, span].astype(np.float64) @ values[span].astype(np.float64)
+    return found
 
 
 def interval(

@@ -6,10 +6,12 @@ of the exact ROC. Arrays are (curves, points), so that one call handles all resa
 """
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+
+from bodylib.metrics.bootstrap import totals
+from bodylib.metrics.counting import accepted
 
 THRESHOLDS = 256  # kept for each person, for resampling
 SLACK = 1 + 1e-12  # so that rounding cannot put 1 in 100 above a target of 0.01
@@ -25,9 +27,9 @@ class Tally(NamedTuple):
 
     def curves(self, weights: np.ndarray) -> Curves:
         """One curve for each row of weights; NaN where a row has no pairs of a kind."""
-        false = weights @ self.false
+        false = totals(weights, self.false)
         with np.errstate(invalid="ignore"):
-            return false / false[:, -1:], weights @ self.true / (weights @ self.mated)[:, None]
+            return false / false[:, -1:], totals(weights, self.true) / totals(weights, self.mated)[:, None]
 
 
 def tally(
@@ -38,26 +40,17 @@ def tally(
     `owner` is the person of each `mated` score. `blocks` yields each row's person and the rows of non-mated scores,
     and `non_mated` has each person's number of those. A score of -inf is never accepted.
     """
-    mated_sorted = np.sort(mated)
-    found = mated_sorted[mated_sorted > -np.inf]
+    found = np.sort(mated[mated > -np.inf])
     every = fixed = np.unique(found)
     if len(every) > THRESHOLDS:
         # Quantiles crowd toward both ends, where a good or a poor model's errors are decided.
         shares = (1 - np.cos(np.linspace(0, np.pi, THRESHOLDS))) / 2
         fixed = np.unique(found[np.round(shares * (len(found) - 1)).astype(int)])
-    exact = np.zeros(2 * len(every) + 2)
-    false, true = np.zeros((2, len(non_mated), 2 * len(fixed) + 2))
-    with ThreadPoolExecutor(1) as pool:  # the two counts take about as long as each other
-        for people, block in blocks:
-            pooled = pool.submit(lambda scores: _accepted(np.sort(scores, axis=None), every), block)
-            for person, row in zip(people, np.sort(block, axis=1), strict=True):
-                false[person] += _accepted(row, fixed)
-            exact += pooled.result()
-    exact[-1], false[:, -1] = non_mated.sum(), non_mated
     sizes = np.bincount(owner, minlength=len(non_mated))
-    for person, scores in enumerate(np.split(mated[np.lexsort((mated, owner))], sizes.cumsum()[:-1])):
-        true[person] = _accepted(scores, fixed)
-    return Tally(exact[None], _accepted(mated_sorted, every)[None], np.array([len(mated)])), Tally(false, true, sizes)
+    false, own_false = accepted(blocks, every, fixed, non_mated)
+    false[0, -1], own_false[:, -1] = non_mated.sum(), non_mated
+    true, own_true = accepted([(owner, mated[:, None])], every, fixed, sizes)
+    return Tally(false, true, np.array([len(mated)])), Tally(own_false, own_true, sizes)
 
 
 def area(far: np.ndarray, tar: np.ndarray) -> np.ndarray:
@@ -98,11 +91,3 @@ def true_rate_at(far: np.ndarray, tar: np.ndarray, targets: np.ndarray) -> np.nd
     share = np.divide(targets - far[row, last], run, out=np.zeros(run.shape), where=(last % 2 == 0) & (run > 0))
     rates = tar[row, last] + share * (tar[row, after] - tar[row, last])
     return np.where(np.isnan(far[:, -1:]), np.nan, rates)
-
-
-def _accepted(rising: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    rejected = np.empty(2 * len(thresholds) + 2)
-    rejected[0], rejected[-1] = len(rising), rising.searchsorted(np.float32(-np.inf), side="right")
-    rejected[1:-1:2] = rising.searchsorted(thresholds, side="right")[::-1]
-    rejected[2:-1:2] = rising.searchsorted(thresholds, side="left")[::-1]
-    return len(rising) - rejected

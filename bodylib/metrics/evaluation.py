@@ -9,6 +9,7 @@ import pandas as pd
 
 from bodylib.errors import InputError
 from bodylib.metrics import curves, ranking
+from bodylib.metrics.bootstrap import totals
 from bodylib.metrics.columns import flag, text
 from bodylib.metrics.frozen import Frozen, read_only
 from bodylib.metrics.pairs import Pairs
@@ -122,7 +123,7 @@ class Evaluation(Frozen):
         """One sum over the probes as a share of another: (1,), or (resamples,) given weights (resamples, people)."""
         weights = np.ones((1, len(self.people))) if weights is None else weights
         with np.errstate(invalid="ignore"):
-            return weights @ self.per_person(counts) / (weights @ self.per_person(cases))
+            return np.divide(*totals(weights, np.column_stack([self.per_person(counts), self.per_person(cases)])).T)
 
     def mean(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """The mean over mated probes, shaped as a `share`."""
@@ -178,7 +179,7 @@ class Evaluation(Frozen):
         """The CMC at some rising ranks under each row of weights: (resamples, ranks)."""
         found = np.zeros((len(self.people), len(ranks) + 1))  # the last column is for the probes found later, or never
         np.add.at(found, (self.person[self.mated], ranks.searchsorted(self.searches.rank[self.mated])), 1)
-        hits = weights @ found.cumsum(axis=1)
+        hits = totals(weights, found).cumsum(axis=1)
         with np.errstate(invalid="ignore"):
             return hits[:, :-1] / hits[:, -1:]
 

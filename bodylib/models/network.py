@@ -51,3 +51,9 @@ class Network(nn.Module):
 def stretches(model: nn.Module) -> bool:
     """Whether any model's pictures are stretched to its size. A user's own are padded."""
     return isinstance(model, Network) and model.stretch
+
+
+def name_of(model: nn.Module) -> str:
+    """For a progress bar: its backbones, or else its class."""
+    backbones = [part.backbone.partition(".")[0] for part in model.modules() if isinstance(part, Trunk)]
+    return " and ".join(dict.fromkeys(backbones)) or type(model).__name__

@@ -67,6 +67,7 @@ class Chapter:
     def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False) -> None:
         """Keep a figure as PNG and PDF. Headline figures go on the report's first page."""
         figure.savefig(self.write(f"figures/{name}.png"), dpi=110)
+        figure.set_layout_engine("none")  # the PDF keeps the layout that was just worked out
         with plt.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
             figure.savefig(self.write(f"figures/{name}.pdf"), metadata={"CreationDate": None})
         plt.close(figure)

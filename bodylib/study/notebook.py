@@ -118,6 +118,11 @@ class Notebook(Chapter):
         warnings.filterwarnings("ignore", "To exit")  # IPython's advice on SystemExit
         raise SystemExit(0)  # which papermill takes for success
 
+    def stop_watching(self) -> None:
+        """Its kernel goes on to another notebook."""
+        if shell := get_ipython():
+            shell.events.unregister("post_run_cell", self._after_cell)
+
     def _check_fresh(self, run: dict[str, Any]) -> None:
         if self.notebook in records.out_of_date(run):
             raise InputError("What this notebook reads has changed since it last ran. Save it, and run all its cells.")

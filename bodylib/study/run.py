@@ -1,6 +1,7 @@
 """`Run`: what a notebook reads from the others, and the models that it gives to the run."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -119,6 +120,7 @@ class Run(Notebook):
         if not isinstance(model, Mapping):
             from bodylib.study.scoring import score_everywhere
 
+            print(f"Testing {name}", file=sys.stderr, flush=True)
             retrained = dict(retrained)
             scores = score_everywhere(self, model, size=size, pairs=pairs, retrained=retrained)
             self.keep_model(name, model, size=size, **facts)

@@ -5,16 +5,17 @@ import os
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import papermill
 from nbclient.exceptions import DeadKernelError
-from traitlets.config import Config
 
 from bodylib import workers
 from bodylib.errors import InputError, listing
 from bodylib.study import folders, pages, records
+from bodylib.study.kernel import Kernel
 from bodylib.study.plan import Plan, path_settings
 from bodylib.study.report import write_report
 from bodylib.study.settings import PATHS, declared, notebooks
@@ -44,7 +45,8 @@ def run_study(
     last = records.read_run(folder) if names else {"notebooks": {}}
     wanted, usual, each = plan.within(last)
 
-    with folders.staged(folder, publish=publish, inputs=plan.data if plan.data or not names else None) as staging:
+    inputs = plan.data if plan.data or not names else None
+    with folders.staged(folder, publish=publish, inputs=inputs) as staging, closing(Kernel()) as kernel:
         run = records.read_run(staging) | {"published": False, "settings": usual}
         for name in [] if names else notebooks():
             records.forget(staging, run, name)
@@ -52,13 +54,13 @@ def run_study(
         for name, path in plan.paths.items():
             run = records.read_run(staging)
             if name in wanted or name in records.out_of_date(run) or name in records.lacking(run):
-                _execute(path, each[name], staging, last["notebooks"].get(name, {}))
+                _execute(path, each[name], staging, last["notebooks"].get(name, {}), kernel)
         records.write_run(staging, records.read_run(staging) | {"published": publish})
         write_report(staging)
     return folder
 
 
-def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dict[str, Any]) -> None:
+def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dict[str, Any], kernel: Kernel) -> None:
     if lost := [name for name in path_settings(last_time) if name in last_time["given"] and name not in settings]:
         flags = listing([f"--{name.replace('_', '-')}" if name in PATHS else f"-p {name}" for name in lost])
         raise InputError(f"This run was made with {flags}. Reports keep no paths, so give that again.")
@@ -67,18 +69,17 @@ def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dic
     run = records.read_run(staging)
     records.forget(staging, run, notebook)
     records.write_run(staging, run)
-    os.environ["BODYLIB_NOTEBOOK"] = str(path)
+    ours = path == notebooks().get(notebook)
+    if not ours:  # a user's code may patch a library, so it shares a kernel with no other notebook
+        kernel.close()
     try:
         executed = papermill.execute_notebook(
             path,
             None,
             parameters=settings | {"run_dir": str(staging)},
-            cwd=None if notebook in notebooks() else path.parent,  # as in JupyterLab, so that it finds its own modules
             kernel_name="python3",
-            # A kernel that is hurried off on a busy machine prints warnings about what it left behind.
-            config=Config({"KernelManager": {"transport_encryption": "auto", "shutdown_wait_time": 30.0}}),
-            # A kernel is interrupted as it is shut down, and logs that as an error.
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            # As in JupyterLab, a user's notebook works in its own folder, where it finds its own modules.
+            km=kernel.prepared(path, Path.cwd() if notebook in notebooks() else path.parent),
             progress_bar=False,
             stdout_file=sys.stderr,
             stderr_file=sys.stderr,
@@ -93,7 +94,8 @@ def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dic
     except DeadKernelError:
         raise NotebookError(f"{notebook} was killed, perhaps for lack of memory. The same command resumes.") from None
     finally:
-        del os.environ["BODYLIB_NOTEBOOK"]
+        if not ours:
+            kernel.close()
     run = records.read_run(staging)
     if not (record := run["notebooks"].get(notebook)):
         raise NotebookError(f"{notebook} ended before it had written its results. Its last cell is run.finish().")

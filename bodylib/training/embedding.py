@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from bodylib import workers
 from bodylib.errors import InputError
-from bodylib.models.network import Network
+from bodylib.models.network import Network, name_of
 from bodylib.training.hardware import Hardware
 
 
@@ -29,7 +29,7 @@ def embed_read(
         raise InputError(f"layer is embedding, or for bodylib's own networks features or output, not {layer!r}.")
     own, parts = workers.share(count), []
     progress = {"total": own.stop - own.start, "disable": workers.rank() > 0}
-    bar = tqdm(desc="Embedding", delay=5, leave=False, **progress)
+    bar = tqdm(desc=f"Embedding with {name_of(model)}", delay=5, leave=False, **progress)
     with hardware.lent(model), torch.no_grad(), hardware.autocast(), bar:
         # A worker with no crop of its own still needs the number of units.
         for crops in read(slice(own.start, max(own.stop, own.start + 1))):

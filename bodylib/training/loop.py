@@ -16,6 +16,7 @@ from bodylib import workers
 from bodylib.errors import InputError
 from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint_if_known
+from bodylib.models.network import name_of
 from bodylib.training.augment import draw
 from bodylib.training.batches import picture_batches
 from bodylib.training.checkpoint import Checkpoint
@@ -67,7 +68,8 @@ def fit(
         plain = hardware.shared(learner)
         fast = hardware.compiled(plain, recipe.epochs * sizes.count(usual))  # each further size would compile again
         progress = {"total": recipe.epochs * steps, "initial": done * steps, "disable": workers.rank() > 0}
-        with tqdm(desc="Training", unit=" steps", mininterval=1, **progress) as bar:
+        name = Path(history).stem if history else name_of(model)
+        with tqdm(desc=f"Training {name}", unit=" steps", mininterval=1, **progress) as bar:
             for epoch in range(done, recipe.epochs):
                 if recipe.schedule == "constant" and epoch and epoch - _chosen(state, recipe) >= recipe.patience:
                     break

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from bodylib.video.decoding import is_video, read_frames
 from bodylib.video.detection import find_people
 from bodylib.video.tracks import SIGHTING, describe
 
+BATCH = 16  # frames that a GPU takes at once. A CPU is quickest with one
 MAX_SIDE = 1024  # of a stored crop
 
 
@@ -36,7 +38,7 @@ def sightings(looks: pd.DataFrame, *, hardware: Hardware, **settings: Any) -> pd
     """`looks` with a row for each person in each. A frame's result is stored at once, under its file's content."""
     weights = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(settings["name"]).glob("*.safetensors"))]
     code = [_pictures, find_people, describe, versions(["av", "pillow", "torch", "transformers"])]
-    folder = cache_folder() / f"detections-{fingerprint(code, settings, weights)}"
+    folder = cache_folder() / f"detections-{fingerprint(code, settings, weights, hardware)}"
     USED.add(folder.name)
     looks = looks.assign(stored=[folder / each.digest / f"{each.number}.npy" for each in looks.itertuples()])
     mine = looks.drop_duplicates("stored")
@@ -44,10 +46,12 @@ def sightings(looks: pd.DataFrame, *, hardware: Hardware, **settings: Any) -> pd
     fresh = mine[~mine["stored"].map(Path.exists).astype(bool)]
     with tqdm(total=len(fresh), desc="Detecting", unit=" frames", delay=2) as bar:
         for path, own in fresh.set_index("number").groupby("path")["stored"]:
-            for number, image in _pictures(path, own.index):
-                with replacing(own[number]) as scratch:
-                    np.save(scratch, describe(image, find_people(image, device=hardware.device, **settings)))
-                bar.update()
+            for batch in batched(_pictures(path, own.index), 1 if hardware.device == "cpu" else BATCH, strict=False):
+                people = find_people([image for _, image in batch], hardware=hardware, **settings)
+                for (number, image), boxes in zip(batch, people, strict=True):
+                    with replacing(own[number]) as scratch:
+                        np.save(scratch, describe(image, boxes))
+                bar.update(len(batch))
     workers.exchange()
     found = [np.load(file) for file in looks["stored"]]
     repeated = looks.drop(columns=BOX).loc[looks.index.repeat([len(each) for each in found])]

@@ -1,6 +1,11 @@
 # The run in reports/casia-b/: silhouettes across views, on two cores.
 profile: casia-b
 
+validation_pictures: 0
+core_pictures: 0
+transfer_pictures: 0
+enrolled_pictures: 0
+
 validation_people: 12
 control_pictures: 6000
 transfer_frames: 3

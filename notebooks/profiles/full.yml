@@ -1,6 +1,11 @@
 # The cohort results in reports/full/. Whatever is not named here is as in the notebooks' parameters cells.
 profile: full
 
+validation_pictures: 0
+core_pictures: 0
+transfer_pictures: 0
+enrolled_pictures: 0
+
 cohort_rated_outfits: 72
 cohort_train_people: 677  # the paper's 577, and the validation people
 cohort_train_clips: 2

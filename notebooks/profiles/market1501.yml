@@ -1,6 +1,11 @@
 # The run in reports/market1501/: the words study as in `quick`, and the somatotype networks as far as two cores allow.
 profile: market1501
 
+validation_pictures: 0
+core_pictures: 0
+transfer_pictures: 0
+enrolled_pictures: 0
+
 unified_people: 400
 
 inception_height: 139

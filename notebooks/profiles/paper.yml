@@ -1,6 +1,11 @@
 # The papers' settings, for your own data and a GPU. docs/words.md and docs/somatotype.md say which are our reading.
 profile: paper
 
+validation_pictures: 0
+core_pictures: 0
+transfer_pictures: 0
+enrolled_pictures: 0
+
 backbone: resnet101.tv_in1k
 pretrained: true
 height: 256

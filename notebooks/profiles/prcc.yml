@@ -1,6 +1,10 @@
 # The run in reports/prcc/: real people in changed clothes, on two cores.
 profile: prcc
 
+validation_pictures: 0
+core_pictures: 0
+transfer_pictures: 0
+
 validation_people: 20
 control_pictures: 1500
 

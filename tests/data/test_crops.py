@@ -1,4 +1,6 @@
 import hashlib
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,8 +8,11 @@ import pytest
 from PIL import Image
 
 from bodylib.cache.stages import load_crops
+from bodylib.data import crops
 from bodylib.data.crops import PADDING, digests, fit_into, write_crops
 from bodylib.errors import InputError
+from bodylib.files import replacing
+from bodylib.fingerprint import fingerprint
 
 RED = (255, 0, 0)
 
@@ -76,3 +81,31 @@ def test_a_video_is_hashed_once_and_its_digests_follow_part_and_sidecar(tmp_path
     sidecar.write_text("other boxes")
     found = before + digests(rows.assign(boxes=str(sidecar)))
     assert len(set(found)) == 6 and {digest[:32] for digest in found} == {hashlib.sha256(b"frames").hexdigest()[:32]}
+
+
+def test_a_file_is_hashed_once_until_it_changes(tmp_path, draw, monkeypatch):
+    rows, read = pd.DataFrame({"path": [str(tmp_path / f"{name}.png") for name in "aba"], "x": [0, 0, 1]}), []
+    rows = rows.assign(y=0, width=4, height=4)
+    for path in set(rows["path"]):
+        draw(Path(path))
+    first, original = digests(rows), crops.picture_bytes
+    monkeypatch.setattr(crops, "picture_bytes", lambda path: read.append(Path(path).stem) or original(path))
+    assert (
+        digests(rows) == first and len(set(first)) == 3 and sorted(read) == ["a", "b"]
+    )  # as they are too new to trust
+    monkeypatch.setattr(crops, "SETTLED", 0)
+    assert digests(rows) == digests(rows[::-1])[::-1] == first and len(read) == 4
+    before = (tmp_path / "b.png").stat()
+    draw(tmp_path / "b.png", 5)
+    os.utime(tmp_path / "b.png", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert [old == new for old, new in zip(first, digests(rows), strict=True)] == [True, False, True]
+    assert read[4:] == ["b"] and digests(rows[:0]) == []
+
+
+def test_mapped_crops_have_the_key_of_their_content(tmp_path):
+    for value in (0, 1):
+        held = np.arange(24, dtype=np.uint8).reshape(2, 2, 2, 3) + value
+        with replacing(tmp_path / "crops.npy") as scratch:
+            np.save(scratch, held)
+        mapped = np.load(tmp_path / "crops.npy", mmap_mode="r")
+        assert fingerprint(mapped) == fingerprint(held) != fingerprint(mapped[::-1]) == fingerprint(held[::-1])

@@ -39,6 +39,15 @@ def test_people_recordings_and_outfits_stay_on_one_side(seed):
     assert len(among(rows, ["held-out"], "recording")) == 12  # one of each person's six
 
 
+def test_validation_is_held_to_its_size_and_all_its_people_keep_both_sides():
+    rows = assign_splits(people().assign(recording=lambda rows: rows["id"]), Protocol(), test_share=1 / 3, seed=0)
+    whole, fewer = (hold_out(rows, Protocol(), people=4, share=0.2, seed=0, pictures=most) for most in (0, 24))
+    validating = fewer["split"].str.startswith("validation")
+    assert list(fewer[validating].groupby(["identity", "split"]).size()) == [3] * 8
+    assert list(fewer.loc[~validating, "id"]) == list(whole.loc[~whole["split"].str.startswith("validation"), "id"])
+    assert fewer.attrs["passed over"] == ["Validation rows past 24: 48."]
+
+
 def test_without_outfits_a_session_stays_on_one_side():
     rows = split(people().rename(columns={"outfit": "session"}))
     assert not among(rows, ["gallery"], "identity", "session") & among(rows, ["probe"], "identity", "session")

@@ -17,6 +17,7 @@ from bodylib.data.trials import Trial
 from bodylib.errors import InputError
 from bodylib.files import PACKAGE, shipped
 from bodylib.fingerprint import fingerprint
+from bodylib.training.hardware import Hardware, choose_hardware
 from bodylib.video import cropping, detection
 from bodylib.video.recordings import pictures_and_account, to_pictures
 
@@ -57,12 +58,12 @@ def looked(monkeypatch):
     """Stands in for the network, and lists the pictures that it was shown."""
     shown = []
 
-    def find(image, **settings):
+    def find(image):
         shown.append(image)
         found = ndimage.find_objects(ndimage.label(np.asarray(image)[..., 2] == 255)[0])
         return np.array([[x.start, y.start, x.stop - x.start, y.stop - y.start] for y, x in found]).reshape(-1, 4)
 
-    monkeypatch.setattr(cropping, "find_people", find)
+    monkeypatch.setattr(cropping, "find_people", lambda images, **settings: list(map(find, images)))
     # A test's own code has no fingerprint, so detections are keyed by all the rest.
     monkeypatch.setattr(cropping, "fingerprint", lambda code, *rest: fingerprint(*rest))
     return shown
@@ -239,8 +240,8 @@ def test_detections_resume_and_follow_the_content(listed, looked, tmp_path, monk
     film(tmp_path / "a.mp4", walker(30))
     find = cropping.find_people
 
-    def killed_once(image, **settings):
-        found = find(image)
+    def killed_once(images, **settings):
+        found = find(images)
         if len(looked) == 4:
             raise KeyboardInterrupt
         return found
@@ -257,6 +258,14 @@ def test_detections_resume_and_follow_the_content(listed, looked, tmp_path, monk
     assert len(looked) == 8
 
 
+def test_a_gpu_takes_frames_in_batches_and_each_keeps_its_own_boxes(listed, looked, tmp_path, monkeypatch):
+    film(tmp_path / "a.mp4", walker(20))
+    find, sizes = cropping.find_people, []
+    monkeypatch.setattr(cropping, "find_people", lambda images, **_: sizes.append(len(images)) or find(images))
+    monkeypatch.setattr("bodylib.video.recordings.choose_hardware", lambda _: Hardware("cuda", "bfloat16"))
+    assert seen(to_pictures(listed({}), step=1)) == list(range(20)) and sizes == [16, 4]
+
+
 def test_a_bare_list_of_files(looked, tmp_path):
     film(tmp_path / "a.mp4", walker(7))
     names = ["a.mp4", "b.png"]
@@ -267,7 +276,7 @@ def test_a_bare_list_of_files(looked, tmp_path):
 
 def test_a_folder_that_holds_no_detector_is_refused(tmp_path):
     with pytest.raises(InputError, match="Cannot load the detector"):
-        detection.find_people(Image.new("RGB", (9, 9)), name=str(tmp_path), size=480, confidence=0.9, device="cpu")
+        detection.find_people([], name=str(tmp_path), size=480, confidence=0.9, hardware=choose_hardware("cpu"))
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="the sample videos are not in ../shared")

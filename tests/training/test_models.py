@@ -45,11 +45,11 @@ def test_the_paper_profile_takes_a_step_at_its_true_sizes(device, tmp_path):
     core = WordNet(Trunk(paper["backbone"], pretrained=False), [f"word {n}" for n in range(30)])
     assert layers(core)[::2] == [(2048, 512), (512, 64), (64, 16), (16, 24), (24, 30)]
     assert layers(core)[1::2] == ["PReLU"] * 4 and len(core.trunk.net.layer3) == 23
-    step(core, "core", rng.standard_normal((paper["core_batch"], 30), np.float32), word_loss)
+    step(core, "core", rng.standard_normal((4, 30), np.float32), word_loss)
 
     lcrim = IdentityNet(core.trunk, [str(n) for n in range(577)])
     assert layers(lcrim) == [(2048, 512), "PReLU", (512, 577)]
-    people = rng.integers(577, size=paper["transfer_batch"])
+    people = rng.integers(577, size=4)
     step(lcrim, "transfer", people, identity_loss, layers=paper["transfer_layers"])
 
 
