@@ -65,6 +65,12 @@ def _test(arguments: argparse.Namespace) -> None:
     print(f"The report is {report_on_models(**vars(arguments)) / 'index.html'}")
 
 
+def _table(arguments: argparse.Namespace) -> None:
+    from bodylib.commands.table import tabulate
+
+    print(f"The report is {tabulate(**vars(arguments)) / 'index.html'}")
+
+
 def _describe(arguments: argparse.Namespace) -> None:
     from bodylib.commands.describe import print_words
 
@@ -188,6 +194,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     test.add_argument("--resamples", type=int, default=1000, metavar="N", help="for intervals (default: 1000)")
     test.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/test-MANIFEST-NAMES")
+
+    table = commands.add_parser("table", help="several runs as one table, with means over seeds")
+    table.set_defaults(command=_table)
+    table.add_argument("runs", nargs="+", metavar="RUN", help="FOLDER, or NAME=FOLDER; runs of one name are seeds")
+    table.add_argument("--baseline", required=True, metavar="METHOD", help='a model, or "NAME: model"')
+    table.add_argument("--protocol", default="", help="default: the runs' first")
+    table.add_argument("--resamples", type=int, default=1000, metavar="N", help="for intervals (default: 1000)")
+    table.add_argument("--out", type=Path, metavar="FOLDER", help="default: reports/table-DATASET")
 
     describe = commands.add_parser("describe", help="body words for pictures and videos, with no training")
     describe.set_defaults(command=_describe)

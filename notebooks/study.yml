@@ -28,3 +28,28 @@ colours:
   fused + LDA: "#117733"
   inception + LDA: "#44AA99"
   colour histogram: "#999933"
+
+# The report's first page.
+question: How well can people be recognised from pictures of their whole bodies, and how much of that is body shape?
+figure: [parts, ours-cmc, cmc]  # the first of these that the run has
+limits: [Clothes, Sessions, Near-copies, Scenes, Short training, Weights]  # notes that are limits, unless they passed
+models:
+  untrained: A network trained on ImageNet's photographs, which has met none of these people. It is the baseline.
+  LCRIM: Learns to describe bodies in words, such as stocky or long-legged, and then to tell people apart [1].
+  NLCRIM: The same network, without the words [1].
+  fused: The mean of LCRIM's and NLCRIM's scores [1].
+  inception: Inception V3, trained to name people. New people are matched on its features [2].
+  siamese: A small network that learns to say whether two pictures show one person [2].
+  ours: This study's own recipe, which notebook 10 builds.
+  + LDA: The model with our post-processing, a linear discriminant analysis of each horizontal stripe of its features.
+papers:
+  "[1]": Myers et al. (2023), Recognizing People by Body Shape Using Deep Networks of Images and Words, arXiv 2305.19160.
+  "[2]": >-
+    Danelakis and Theoharis, Image-Based Somatotype as a Biometric Trait for Non-Collaborative Person Recognition at a
+    Distance and On-The-Move.
+terms:
+  probe, gallery: A probe is a picture or clip of someone to be found. The gallery holds the people who are known.
+  rank-1, rank-5, rank-10: The share of probes whose own person is the best match, or among the best five or ten.
+  mAP: Mean average precision. It is high when all of a person's gallery entries come before other people's.
+  AUC: The chance that two pictures of one person score higher than two of different people.
+  chance: What random scores would give.

@@ -66,4 +66,4 @@ def test_a_run_is_explored_rendered_and_continued_with_the_same_results(stored):
         after = pd.read_csv(run / "results.csv").query("metric != 'mINP'")  # which that release lacked
         pd.testing.assert_frame_equal(after.reset_index(drop=True), before)
         page = (run / "README.md").read_text(encoding="utf-8")
-        assert "| ours |" in page.partition("**Profile.**")[0] and "Overall, fusion beats" in page
+        assert "| ours |" in page.partition("## Limits")[0] and "Overall, fusion beats" in page

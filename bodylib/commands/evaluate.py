@@ -14,11 +14,11 @@ from bodylib.metrics.score_lists import ScoreLists
 from bodylib.metrics.tables import by_condition, summarise, unused
 from bodylib.study import folders
 from bodylib.study.chapter import Chapter, file_name
-from bodylib.study.report import HEADLINE
 from bodylib.views.curves import cmc_figure, open_set_figure, roc_figure
 from bodylib.views.text import percent, with_intervals
 
 MAX_GROUPS = 60
+HEADLINE = ["rank-1", "rank-10", "rank-20", "mAP", "AUC"]
 SIZES = (
     "{probes:,} probes of {people:,} people meet {gallery:,} gallery entries: {mated:,} have a mate, {unmated:,} are "
     "strangers, and the rules leave {ignored:,} no mate. {failed:,} failed. Ranks are among {ranks among}. "
@@ -94,9 +94,13 @@ def evaluate(
         report.finish(subject=f"Scores of {listing(names)}")
     for topic, note in report.record["notes"].items():
         print(f"{topic}: {note}")
-    for caption, table in report.record["tables"].items():
-        print(f"\n{caption}\n{pd.DataFrame(**table).to_string(index=False)}")
+    print_tables(report)
     return folder
+
+
+def print_tables(report: Chapter) -> None:
+    for caption, table in report.record["tables"].items():
+        print(f"\n{caption}\n{pd.DataFrame(table['data'], columns=table['columns']).to_string(index=False)}")
 
 
 def described(scores: Scores, distances: bool = False) -> list[str]:

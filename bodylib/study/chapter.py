@@ -77,14 +77,18 @@ class Chapter:
         self, name: str, table: pd.DataFrame, caption: str, *, headline: bool = False, index: bool = True
     ) -> None:
         """Keep a table as CSV and LaTeX. Headline tables go on the report's first page."""
-        name = f"{name}-table" if name == self.notebook else name  # that name is its results'
+        file = self.table_file(name)
         flat = (table.reset_index() if index else table).rename(columns=str)
-        write_table(flat, self.write(f"tables/{name}.csv"))
+        write_table(flat, self.write(file))
         text = flat.astype(object).map(lambda cell: f"{cell:.3g}" if isinstance(cell, float) else str(cell))
         text = text.mask(flat.isna(), "–")
-        self.write(f"tables/{name}.tex").write_text(latex_table(text, caption), encoding="utf-8")
+        self.write(file.removesuffix("csv") + "tex").write_text(latex_table(text, caption), encoding="utf-8")
         if headline:
-            self.record["tables"][caption] = {"columns": list(text), "data": text.to_numpy().tolist()}
+            self.record["tables"][caption] = {"columns": list(text), "data": text.to_numpy().tolist(), "file": file}
+
+    def table_file(self, name: str) -> str:
+        """Its name in the run. The notebook's own name is that of its results."""
+        return self.own(f"tables/{name}-table.csv" if name == self.notebook else f"tables/{name}.csv")
 
     def note(self, topic: str, text: str) -> None:
         """Something that a reader must know, for the report's first page."""

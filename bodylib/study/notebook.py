@@ -3,6 +3,7 @@
 import os
 import shutil
 import warnings
+from base64 import b64encode
 from html import escape
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,7 +11,7 @@ from urllib.parse import quote
 
 import pandas as pd
 from IPython.core.getipython import get_ipython
-from IPython.display import HTML, Image, display
+from IPython.display import HTML, display
 from matplotlib.figure import Figure
 
 from bodylib.errors import InputError
@@ -18,7 +19,7 @@ from bodylib.files import relative
 from bodylib.study import cache_use, cells, folders, records
 from bodylib.study.chapter import Chapter
 from bodylib.study.settings import check_names, for_notebook, notebooks, recorded
-from bodylib.views.text import say, show
+from bodylib.views.text import display_html, say, show
 
 
 class Notebook(Chapter):
@@ -56,8 +57,11 @@ class Notebook(Chapter):
 
     def figure(self, name: str, figure: Figure, caption: str, *, headline: bool = False) -> None:
         super().figure(name, figure, caption, headline=headline)
-        display(Image(self.write(f"figures/{name}.png").read_bytes(), alt=caption))
-        say(caption, tag="small")
+        picture = b64encode(self.write(f"figures/{name}.png").read_bytes()).decode()
+        markup = (
+            f'<img src="data:image/png;base64,{picture}" alt="{escape(caption)}"><br><small>{escape(caption)}</small>'
+        )
+        display_html(markup, caption, figure=self.own(f"figures/{name}.png"), caption=caption)
 
     def table(
         self,
@@ -71,7 +75,7 @@ class Notebook(Chapter):
     ) -> None:
         super().table(name, table, caption, headline=headline, index=index)
         if shown:
-            show(table, caption, index=index)
+            show(table, caption, index=index, file=self.table_file(name))
 
     def history(self, name: str) -> Path:
         """Where a training writes its epochs as it goes. When the notebook finishes, the file moves to `history/`."""

@@ -3,8 +3,10 @@
 import ast
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
+from jinja2 import PackageLoader
 from nbconvert import HTMLExporter
 from pygments.formatters import HtmlFormatter
 
@@ -12,12 +14,13 @@ from bodylib.errors import InputError, listing
 from bodylib.study import cells, folders, records
 from bodylib.study.report import render, write_report
 from bodylib.study.settings import notebooks
+from bodylib.views.text import literal
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def keep_executed(folder: Path, name: str, notebook: Any, changed: dict[str, Any]) -> None:
-    """Widgets go, and so does printed text, with its progress bars and paths."""
+    """Widgets go, and so does printed text, with its progress bars and paths. Kept figures become links."""
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.get("tags", [])}
         if _injected(cell):
@@ -27,6 +30,9 @@ def keep_executed(folder: Path, name: str, notebook: Any, changed: dict[str, Any
             cell.outputs = [
                 out for out in cell.outputs if out.output_type != "stream" and WIDGET not in out.get("data", {})
             ]
+            for out in cell.outputs:
+                if file := out.get("metadata", {}).get("figure"):
+                    out.data = {"text/markdown": f"![](../{quote(file)})\n\n{literal(out.metadata.caption)}"}
     notebook.metadata = {
         key: value for key, value in notebook.metadata.items() if key in ("kernelspec", "language_info")
     }
@@ -44,7 +50,7 @@ def source_of(folder: Path, run: dict[str, Any], name: str) -> Path | None:
     return None
 
 
-def write_page(folder: Path, name: str) -> None:
+def _write_page(folder: Path, name: str) -> None:
     """If the notebook's code has changed since it ran, the page shows it as it ran, and says so."""
     run, (page, stored) = records.read_run(folder), records.page_files(name)
     record, shown = run["notebooks"][name], nbformat.read(folder / stored, 4)
@@ -55,10 +61,26 @@ def write_page(folder: Path, name: str) -> None:
             shown, record["title"] = merged, cells.title_of(source)
         records.write_run(folder, run)
     exporter = HTMLExporter(
-        template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True, exclude_anchor_links=True
+        template_name="basic",
+        template_file="cells.html",
+        extra_loaders=[PackageLoader("bodylib.study")],
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        exclude_anchor_links=True,
     )
     colours = HtmlFormatter(style="friendly", nobackground=True).get_style_defs(".highlight")
-    render("page.html", folder / page, record=record, body=exporter.from_notebook_node(shown)[0], colours=colours)
+    paged = [other for other in run["notebooks"] if (folder / records.page_files(other)[1]).exists()]
+    ways = [None, *((f"{other}.html", run["notebooks"][other]["title"]) for other in paged), None]
+    before, _, after = ways[paged.index(name) :][:3]
+    body = exporter.from_notebook_node(shown)[0]
+    render("page.html", folder / page, record=record, body=body, colours=colours, before=before, after=after)
+
+
+def write_pages(folder: Path) -> None:
+    """Each names its neighbours, so all are written when any is."""
+    for name in records.read_run(folder)["notebooks"]:
+        if (folder / records.page_files(name)[1]).exists():
+            _write_page(folder, name)
 
 
 def render_again(folder: Path, *, publish: bool = False, forget: list[str]) -> None:
@@ -75,9 +97,7 @@ def render_again(folder: Path, *, publish: bool = False, forget: list[str]) -> N
                 )
             records.forget(staging, run, name)
         records.write_run(staging, run)
-        for name in run["notebooks"]:
-            if (staging / records.page_files(name)[1]).exists():
-                write_page(staging, name)
+        write_pages(staging)
         write_report(staging)
 
 

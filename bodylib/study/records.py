@@ -10,8 +10,8 @@ from bodylib.files import kept_apart, replacing
 from bodylib.study.migration import from_format_1
 
 FORMAT = 2
-COMMANDS = {"evaluate": "an evaluation", "test": "a test of models"}  # whose one record is not a notebook's
-PAGES = ["index.html", "README.md", "results.csv", "explorer.html"]
+COMMANDS = {"evaluate": "an evaluation", "test": "a test of models", "table": "a table of runs"}  # each has one record
+PAGES = ["index.html", "README.md", "results.csv", "models.tex", "explorer.html"]
 PRIVATE = ("models/", "sources/", "split.", "validation.")  # a published run keeps these in a folder beside it
 
 

@@ -12,14 +12,13 @@ from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint
 from bodylib.formats.scores.reading import read_scores
 from bodylib.formats.tables import numbers, read_table, write_table
-from bodylib.study import records
+from bodylib.study import findings, records
 from bodylib.study.settings import STUDY, departures, notebooks
-from bodylib.training.effort import Effort
-from bodylib.views.text import literal, metric_table
+from bodylib.views.latex import latex_table
+from bodylib.views.text import literal
 from bodylib.views.theme import COLOURS
 
 RESULTS = "notebook dataset protocol model condition metric value low high probes gallery chance".split()  # noqa: SIM905
-HEADLINE = ["rank-1", "rank-10", "rank-20", "mAP", "AUC"]
 
 
 def render(template: str, path: Path, **facts: Any) -> None:
@@ -40,7 +39,7 @@ def write_report(folder: Path, *, explorer: bool = True) -> None:
     """Write the first page and `results.csv` from the notebooks' records. Those that are out of date are left out."""
     run = records.read_run(folder)
     sound, data = _sound(run), records.data_of(run).get("identity", "")
-    write_table(_results(folder, run), folder / "results.csv")
+    write_table(results := _results(folder, run), folder / "results.csv")
     subject = next((record["subject"] for name, record in sound.items() if name in records.COMMANDS), "")
     ours = [record["parameters"] for name, record in sound.items() if name in notebooks() and "left_out" not in record]
     settings = {name: value for record in sound.values() for name, value in record["parameters"].items() if subject}
@@ -49,21 +48,34 @@ def write_report(folder: Path, *, explorer: bool = True) -> None:
         _write_explorer(folder, run, subject or data, settings)
 
     changed = [[_text(cell) for cell in row] for own in ours for row in departures(own)]
+    models, tables = records.tested_models(run), first_tables(folder)
+    notes = [] if subject else [("Profile", settings.get("profile", ""))]
+    notes += [note for record in sound.values() for note in record["notes"].items()]
+    limiting = [note for note in notes if tables and findings.is_limit(*note)]
+    figures = {name: figure["caption"] for record in sound.values() for name, figure in record["figures"].items()}
+    first = [] if subject else [file for name in STUDY["figure"] if (file := f"figures/{name}.png") in figures][:1]
     facts = {
         "study": not subject,
         "title": subject or f"Recognising people by body shape: {data}".rstrip(": "),
         "warnings": _warnings(run),
-        "first": first_tables(folder),
-        "profile": settings.get("profile", ""),
-        "notes": [note for record in sound.values() for note in record["notes"].items()],
+        "question": STUDY["question"],
+        "answer": " ".join(findings.answer(results, models, records.data_of(run).get("protocols", [None])[0])),
+        "tables": list(tables.items()),
+        "figure": next(((file, figures[file]) for file in first), None),
+        "limits": findings.limits(data, models) + [text for _, text in limiting],
+        "terms": STUDY["terms"].items(),
+        "explained": [] if subject else findings.explained(models).items(),
+        "sections": [_section(folder, name, record, but=first) for name, record in sound.items()],
+        "notes": [note for note in notes if note not in limiting],
         "departures": pd.DataFrame(changed, columns=["setting", "this run", "paper profile"]).drop_duplicates(),
-        "sections": [section for record in sound.values() if (section := _section(record))],
-        "notebooks": sound,
-        "pages": [name for name in sound if (folder / f"{name}.html").exists()],
         "explorer": (folder / "explorer.html").exists(),
     }
     render("index.html", folder / "index.html", **facts)
     render("summary.md", folder / "README.md", **facts)
+    (folder / "models.tex").unlink(missing_ok=True)
+    if tables:
+        latex = [latex_table(table, caption) for caption, table in tables.items()]
+        (folder / "models.tex").write_text("\n".join(latex), encoding="utf-8")
     run["pages"] = {name: records.digest(folder / name) for name in records.pages_of(run) if (folder / name).exists()}
     records.write_run(folder, run)
 
@@ -72,19 +84,10 @@ def first_tables(folder: Path) -> dict[str, pd.DataFrame]:
     """All the run's models on the test people: a table for each protocol, by its caption."""
     run, tables = records.read_run(folder), {}
     results, data, models = _results(folder, run), records.data_of(run), records.tested_models(run)
-    results = results[(results["condition"] == "all") & results["metric"].isin(HEADLINE)]
-    known = {name: Effort(**entry["effort"]).cells() for name, entry in models.items() if entry.get("effort")}
-    efforts = pd.DataFrame.from_dict(known, orient="index")
     for protocol in data.get("protocols", []):
-        chosen = []
-        for name, entry in models.items():
-            rows = results[(results["protocol"] == protocol) & (results["model"] == name)]
-            if len(rows):  # from the notebook that added it, or else the first that reports it
-                source = entry["notebook"] if entry["notebook"] in set(rows["notebook"]) else rows["notebook"].iloc[0]
-                chosen.append(rows[rows["notebook"] == source])
-        if chosen:
-            caption = f"The test people of {data['identity']}, protocol {protocol}, % (95% interval)"
-            tables[caption] = metric_table(pd.concat(chosen)).loc["all"].join(efforts).fillna("").reset_index()
+        if len(rows := findings.overall(results, models, protocol)):
+            caption = f"Test people, {data['identity']}, protocol {protocol}, % (95% interval)"
+            tables[caption] = findings.models_table(rows, models)
     return tables
 
 
@@ -103,12 +106,12 @@ def _warnings(run: dict[str, Any]) -> list[str]:
     said = []
     if stale := records.out_of_date(run):
         said.append(f"Left out until they are run again, as their inputs have changed: {', '.join(stale)}.")
+    if edited := [name for name, record in _sound(run).items() if record.get("code changed")]:
+        said.append(f"These notebooks' code has changed since they ran, and is shown as it ran: {', '.join(edited)}.")
     lacking = records.lacking(run)
     for name, record in _sound(run).items():
         if name in lacking:
             said.append(f"{name} lacks {', '.join(lacking[name])} until it is run again.")
-        if record.get("code changed"):
-            said.append(f"{name} is out of date: its code has changed since it ran.")
         if other := record.get("other settings"):
             values = {f"{setting} = {value}" for used in other.values() for setting, value in used.items()}
             said.append(f"Parts of {name} were made with {', '.join(sorted(values))}. run.json says which.")
@@ -119,11 +122,21 @@ def _text(value: Any) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _section(record: dict[str, Any]) -> dict[str, Any] | None:
-    """A notebook's headline tables and figures, each by its caption."""
-    tables = {caption: pd.DataFrame(**table) for caption, table in record["tables"].items()}
-    figures = {path: figure["caption"] for path, figure in record["figures"].items() if figure["headline"]}
-    return {"title": record["title"], "tables": tables, "figures": figures} if tables or figures else None
+def _section(folder: Path, name: str, record: dict[str, Any], *, but: list[str]) -> dict[str, Any]:
+    """A notebook's page, its headline tables by caption, and its headline figures by file."""
+    tables = {
+        caption: (pd.DataFrame(table["data"], columns=table["columns"]), table.get("file"))
+        for caption, table in record["tables"].items()
+    }
+    figures = {file: one["caption"] for file, one in record["figures"].items() if one["headline"] and file not in but}
+    page = f"{name}.html" if (folder / f"{name}.html").exists() else None
+    return {
+        "title": record["title"],
+        "left_out": record.get("left_out"),
+        "page": page,
+        "tables": tables,
+        "figures": figures,
+    }
 
 
 def _write_explorer(folder: Path, run: dict[str, Any], data: str, settings: dict[str, Any]) -> None:

@@ -56,6 +56,7 @@ def run_study(
             if name in wanted or name in records.out_of_date(run) or name in records.lacking(run):
                 _execute(path, each[name], staging, last["notebooks"].get(name, {}), kernel)
         records.write_run(staging, records.read_run(staging) | {"published": publish})
+        pages.write_pages(staging)
         write_report(staging)
     return folder
 
@@ -105,4 +106,3 @@ def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dic
         usual = declared(path)
         changed = {name: record["parameters"][name] for name in settings if settings[name] != usual[name]}
         pages.keep_executed(staging, notebook, executed, changed)
-        pages.write_page(staging, notebook)

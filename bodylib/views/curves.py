@@ -38,6 +38,14 @@ def _legend(figure: Figure) -> dict[str, Any]:
     return {"handles": sorted(found.values(), key=lambda line: line.get_label() == "chance")}
 
 
+def _legend_below(figure: Figure) -> None:
+    """Inside a panel, it would hide some curve."""
+    entries = _legend(figure)
+    longest = max((len(line.get_label()) for line in entries["handles"]), default=0)
+    across = max(1, int(figure.get_figwidth() / (0.7 + 0.075 * longest)))
+    figure.legend(**entries, loc="outside lower center", ncols=across, frameon=False)
+
+
 def _by_condition(models: Models, title: str, by: str, draw: Callable[[Axes, str, Scores], None]) -> Figure:
     conditions: dict[str, dict[str, Scores]] = {}
     for model, scores in models.items():
@@ -52,7 +60,7 @@ def _by_condition(models: Models, title: str, by: str, draw: Callable[[Axes, str
     if len(conditions) in (4, 5):
         figure.legend(**_legend(figure), loc="center", bbox_to_anchor=(0.85, 0.27))
     else:
-        all_axes[0].legend(**_legend(figure))
+        _legend_below(figure)
     return figure
 
 
@@ -89,7 +97,7 @@ def open_set_figure(models: dict[str, Scores], title: str, *, resamples: int) ->
             least = min(least, curve["fpir"].min())
     axes.set(xlabel="strangers accepted (FPIR)", ylabel="mates missed (FNIR)")
     _log_percent(axes, least)
-    axes.legend(**_legend(figure))
+    _legend_below(figure)
     return figure
 
 
@@ -99,13 +107,14 @@ def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen:
     for axes, (metric, rows) in zip(all_axes, sweep.groupby("metric", sort=False), strict=True):
         for model, curve in rows.groupby("model"):
             band(axes, curve, x, "value", model, list(sweep["model"].unique()))
+            axes.lines[-1].set_marker("o")  # or the line between few points would pass for many
         axes.axhline(rows["chance"].iloc[0], **CHANCE)
         axes.set(title=metric, xlabel=label)
         if chosen is None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         else:
             axes.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
-    figure.legend(**_legend(figure), loc="outside lower center", ncols=2 * len(all_axes) + 1, frameon=False)
+    _legend_below(figure)
     return figure
 
 
@@ -121,6 +130,7 @@ def learning_figure(histories: dict[str, pd.DataFrame], title: str) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if measure.endswith(("mAP", "accuracy")):
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
-    all_axes[0].legend()
+        if measure.endswith(("mAP", "accuracy", "loss")) and axes.get_ylim()[0] > -axes.get_ylim()[1] / 10:
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])  # or a loss that hardly fell would seem to plunge
+    _legend_below(figure)
     return figure

@@ -14,25 +14,27 @@ def literal(text: object) -> str:
     return re.sub(r"[\\`*_\[\]|$~#]", r"\\\g<0>", html.escape(" ".join(str(text).split()), quote=False))
 
 
-def _display(markup: str, plain: str) -> None:
+def display_html(markup: str, plain: str, /, **about: str) -> None:
+    """`about` is for the report's page, which links to the file of a `figure` or a `table`."""
     from IPython.display import display
 
     # The classes keep JupyterLab from typesetting what lies between two dollar signs.
     bundle = {"text/html": f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>', "text/plain": plain}
-    display(bundle, raw=True)
+    display(bundle, raw=True, metadata=about)
 
 
-def say(sentence: str, *, tag: str = "p") -> None:
+def say(sentence: str) -> None:
     """Show a sentence that was computed from the results."""
-    _display(f"<{tag}>{html.escape(sentence)}</{tag}>", sentence)
+    display_html(f"<p>{html.escape(sentence)}</p>", sentence)
 
 
-def show(table: pd.DataFrame, caption: str, *, index: bool = True) -> None:
+def show(table: pd.DataFrame, caption: str, *, index: bool = True, file: str = "") -> None:
     """Show a whole table under a caption that names its data."""
     options: dict[str, Any] = {"index": index, "na_rep": "–", "float_format": "{:.2f}".format}
     with pd.option_context("display.max_colwidth", None):
-        markup = table.to_html(border=0, **options).replace(">", f"><caption>{html.escape(caption)}</caption>", 1)
-        _display(markup, f"{caption}\n{table.to_string(**options)}")
+        cells = table.to_html(border=0, **options)
+        markup = f'<figcaption>{html.escape(caption)}</figcaption><div class="wide">{cells}</div>'
+        display_html(markup, f"{caption}\n{table.to_string(**options)}", table=file)
 
 
 def percent(value: float, low: float = float("nan"), high: float = float("nan"), *, sign: str = "") -> str:

@@ -42,7 +42,9 @@ def test_a_model_rates_only_training_people_and_every_figure_says_so(write_peopl
 
     records = read_run(out)["notebooks"]
     for page in ("01_annotation_averaging", "02_linguistic_core"):
-        captions = pd.Series((out / f"{page}.html").read_text(encoding="utf-8")).str.extractall("<caption>(.*?)<")[0]
+        captions = pd.Series((out / f"{page}.html").read_text(encoding="utf-8")).str.extractall(
+            "<figcaption>(.*?)</figcaption><div"
+        )[0]
         assert captions[captions != "A toy"].str.contains("model-labelled").all() and len(captions) > 1
     checks = pd.read_csv(out / "tables/trust.csv")
     assert set(checks["check"]) == {"true of renders (synthetic)", "across outfits"} and len(checks) == 4 * 28

@@ -147,7 +147,7 @@ def test_ones_own_notebook_joins_the_run_and_its_prose_can_be_changed(report, tm
     main(["run", str(mine), "--out", str(report), "-p", "size", "[32, 16]", "-p", "dropout_rate", "0.25"])
     assert record(report, "my model")["parameters"].items() >= {("dropout_rate", 0.25)}
     assert record(report, "my model")["parameters"]["size"] == [32, 16]
-    table = first_page(report).partition("**Profile.**")[0]
+    table = first_page(report).partition("\n\n![")[0]
     assert all(f"| {name} |" in table for name in ("LCRIM", "fused", "siamese", "ours", "small")) and "**" not in table
     assert "small" in set(pd.read_csv(report / "tables/controls.csv")["model"])
     assert '"small"' in (report / "explorer.html").read_text(encoding="utf-8")
@@ -161,7 +161,7 @@ def test_ones_own_notebook_joins_the_run_and_its_prose_can_be_changed(report, tm
         main(["report", str(report)])
         page = (report / "my model.html").read_text(encoding="utf-8")
         assert ("<h1>Their model" in page.replace(' id="Their-model"', "")) != stale and "Validation people" in page
-        assert ("out of date" in page) == ("my model is out of date" in first_page(report)) == stale
+        assert ("out of date" in page) == ("as it ran: my model." in first_page(report)) == stale
     main(["report", str(report), "--forget", "my model"])
     assert not (report / "models/small.safetensors").exists() and "| small |" not in first_page(report)
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from itertools import product
+from urllib.parse import unquote
 
 import nbformat
 import numpy as np
@@ -180,8 +181,22 @@ def test_every_page_opens_with_no_network(report):
     for name in ["index", *(name for name, record in records(report).items() if "left_out" not in record)]:
         page = (report / f"{name}.html").read_text(encoding="utf-8")
         links = re.findall(r'(?:src|href)="([^"]*)"', page)
-        assert "<script" not in page and all(link.startswith("data:") or (report / link).is_file() for link in links)
-        assert page.count("<img") >= len(records(report)[name]["figures"] if name != "index" else ["cmc", "roc"])
+        assert "<script" not in page and all((report / unquote(link)).is_file() for link in links)
+        assert "data:image" not in page
+        if record := records(report).get(name):
+            kept = [*record["figures"], *(file[:-3] + "pdf" for file in record["figures"])]
+            assert set(links) >= {*kept, *(table["file"] for table in record["tables"].values())}
+    page = (report / "04_fusion_analysis.html").read_text(encoding="utf-8")
+    assert 'href="03_identity_transfer.html">←' in page and 'href="05_cmc_explorer.html"' in page
+
+
+def test_the_first_page_gives_its_answer_before_its_table(report):
+    opening, _, rest = (report / "README.md").read_text(encoding="utf-8").partition("\n|")
+    results = pd.read_csv(report / "results.csv").query(
+        "protocol == 'default' and condition == 'all' and metric == 'rank-1'"
+    )
+    assert len(opening.split()) < 250 and f"first for {percent(results['value'].max())}%" in opening
+    assert rest.index("![") < rest.index("## Limits") < rest.index("Myers et al.") < rest.index("paper profile")
 
 
 def test_a_report_holds_no_path_no_picture_and_no_markup_of_the_users(report, lab):

@@ -122,3 +122,17 @@ def test_the_reports_explorer_needs_no_kernel_and_no_network(browser, tmp_path):
     api.expect(page.locator("figure", has_text="200 m")).to_contain_text("102 probes")
     page.screenshot(path=tmp_path / "distances.png")
     assert not faults
+
+
+@pytest.mark.parametrize("width", [390, 1366])
+def test_a_first_page_fits_a_phone_and_a_laptop(browser, tmp_path, width):
+    folder = shutil.copytree(shipped("reports") / "full", tmp_path / "full")
+    write_report(folder)
+    page = browser.new_page(viewport={"width": width, "height": 768}, offline=True)
+    page.goto((folder / "index.html").as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate(
+        "[...document.querySelectorAll('figcaption')].every((one) => one.scrollWidth <= one.clientWidth)"
+    )
+    assert page.locator("table").first.bounding_box()["y"] < 768

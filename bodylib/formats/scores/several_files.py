@@ -20,11 +20,13 @@ HEADINGS = ("condition", "metric", "chance", "note")  # of the report's table, i
 
 
 def model_names(paths: Sequence[Path]) -> list[str]:
-    """Each file's stem, after its folder's name if another file has the same stem."""
+    """Each file's stem, after the name of the nearest folder that tells it from others of that stem."""
     stems = [path.name if path.name.startswith("timm:") else path.stem for path in paths]
     names = list(HEADINGS)
     for path, stem in zip(paths, stems, strict=True):
-        name = stem if stems.count(stem) == 1 else f"{path.absolute().parent.name}/{stem}"
+        alike = [other.absolute().parent.parts[::-1] for other, own in zip(paths, stems, strict=True) if own == stem]
+        level = next((at for at, folders in enumerate(zip(*alike, strict=False)) if len(set(folders)) > 1), 0)
+        name = stem if len(alike) == 1 else f"{path.absolute().parents[level].name}/{stem}"
         names.append(unused(" ".join(name.split()), names))
     return names[len(HEADINGS) :]
 
