@@ -15,7 +15,7 @@ from bodylib.formats.tables import numbers, read_table, write_table
 from bodylib.study import findings, records
 from bodylib.study.settings import STUDY, departures, notebooks
 from bodylib.views.latex import latex_table
-from bodylib.views.text import literal
+from bodylib.views.text import html_table, literal
 from bodylib.views.theme import COLOURS
 
 RESULTS = "notebook dataset protocol model condition metric value low high probes gallery chance".split()  # noqa: SIM905
@@ -24,7 +24,7 @@ RESULTS = "notebook dataset protocol model condition metric value low high probe
 def render(template: str, path: Path, **facts: Any) -> None:
     loader = PackageLoader("bodylib.study")
     templates = Environment(loader=loader, autoescape=select_autoescape(), trim_blocks=True, lstrip_blocks=True)
-    templates.filters["literal"] = literal
+    templates.filters["literal"], templates.globals["html_table"] = literal, html_table
     with replacing(path) as scratch:
         scratch.write_text(templates.get_template(template).render(**facts) + "\n", encoding="utf-8")
 

@@ -1,14 +1,13 @@
 """Tables for a paper. Whatever a user named stays text in them."""
 
-import re
-
 import pandas as pd
+
+from bodylib.views.text import INTERVAL
 
 SPELLED = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 SPELLED |= {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "²": r"$^2$", "–": "--"}
 # A row that began with a bracket or a star would be taken for an option of the line break before it.
 ESCAPES = str.maketrans(SPELLED | {sign: f"\\{sign}" for sign in "&%$#_{}"} | {sign: f"{{{sign}}}" for sign in "[]*"})
-INTERVAL = re.compile(r"\([-+\d.e]+ to [-+\d.e]+\)")
 
 
 def _text(value: object) -> str:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from bodylib.errors import InputError
 
+INTERVAL = re.compile(r"\([-+\d.e]+ to [-+\d.e]+\)")  # as `percent` writes one
+
 
 def literal(text: object) -> str:
     """Text that Markdown shows as it is."""
@@ -28,12 +30,16 @@ def say(sentence: str) -> None:
     display_html(f"<p>{html.escape(sentence)}</p>", sentence)
 
 
+def html_table(table: pd.DataFrame, **options: Any) -> str:
+    """In a box that can scroll sideways, with each interval smaller than its value."""
+    return f'<div class="wide">{INTERVAL.sub(r"<small>\g<0></small>", table.to_html(border=0, **options))}</div>'
+
+
 def show(table: pd.DataFrame, caption: str, *, index: bool = True, file: str = "") -> None:
     """Show a whole table under a caption that names its data."""
     options: dict[str, Any] = {"index": index, "na_rep": "–", "float_format": "{:.2f}".format}
     with pd.option_context("display.max_colwidth", None):
-        cells = table.to_html(border=0, **options)
-        markup = f'<figcaption>{html.escape(caption)}</figcaption><div class="wide">{cells}</div>'
+        markup = f"<figcaption>{html.escape(caption)}</figcaption>{html_table(table, **options)}"
         display_html(markup, f"{caption}\n{table.to_string(**options)}", table=file)
 
 

@@ -35,8 +35,12 @@ def beside(ours: dict[str, tuple[pd.DataFrame, str]], names: list[str], columns:
         found = results.query("condition == 'all'").set_index(["model", "metric"])[["value", "low", "high"]]
         cells = [percent(*found.loc[(column.split()[0], metric)]) for column, metric in columns.items()]
         rows[name, "this run's"] = [*cells, remark]
+    # What the paper calls mAP is not ours, so neither row may pass for it.
+    headings = [
+        f'{name.split()[0]} "mAP"; ours is pair AP' if kind == "pair-AP" else name for name, kind in columns.items()
+    ]
     index = pd.MultiIndex.from_tuples(rows, names=["data", "whose"])
-    return pd.DataFrame(rows.values(), index, [*columns, "how they compare"])
+    return pd.DataFrame(rows.values(), index, [*headings, "how they compare"])
 
 
 def real_sets(results: pd.DataFrame, sources: list[str], columns: dict[str, str]) -> pd.DataFrame:
