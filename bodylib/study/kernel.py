@@ -13,45 +13,51 @@ from bodylib.cache.store import USED
 ARGUMENTS = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
 
 
-class Kernel(KernelManager):
+class _Manager(KernelManager):
+    """It keeps its clients, as papermill leaves them open when the kernel is not its own."""
+
+    def __init__(self) -> None:
+        # A kernel that is hurried off on a busy machine prints warnings about what it left behind.
+        super().__init__(kernel_name="python3", transport_encryption="auto", shutdown_wait_time=30.0)
+        self.client_class = "jupyter_client.asynchronous.AsyncKernelClient"  # with which papermill sees it die
+        self.clients: list[Any] = []
+
+    def client(self, **options: Any) -> Any:
+        self.clients.append(super().client(**options))
+        return self.clients[-1]
+
+    def stop_clients(self) -> None:
+        while self.clients:
+            self.clients.pop().stop_channels()
+
+
+class Kernel:
     """It starts when it is first `prepared`, and again after it has died or been closed."""
 
     def __init__(self) -> None:
-        # One that is hurried off on a busy machine prints warnings about what it left behind.
-        super().__init__(kernel_name="python3", transport_encryption="auto", shutdown_wait_time=30.0)
-        self.client_class = "jupyter_client.asynchronous.AsyncKernelClient"  # with which papermill sees it die
-        self._clients: list[Any] = []
+        self.manager = _Manager()
 
-    def client(self, **options: Any) -> Any:
-        """papermill leaves its client open when the kernel is not its own."""
-        self._clients.append(super().client(**options))
-        return self._clients[-1]
-
-    def prepared(self, notebook: Path, folder: Path) -> Kernel:
+    def prepared(self, notebook: Path, folder: Path) -> KernelManager:
         """With nothing left of the last notebook's names, and with `folder` to work in."""
-        if not self.is_alive():
+        if not self.manager.is_alive():
             self.close()
-            self.start_kernel(extra_arguments=ARGUMENTS, cwd=str(folder))
-        self._drop_clients()
+            self.manager.start_kernel(extra_arguments=ARGUMENTS, cwd=str(folder))
         settings = {name: value for name, value in os.environ.items() if name.startswith("BODYLIB_")}
         arguments = str(folder), settings | {"BODYLIB_NOTEBOOK": str(notebook)}
-        self._clients.append(client := self.blocking_client())
+        self.manager.clients.append(client := self.manager.blocking_client())
         client.start_channels()
         client.wait_for_ready()
         reply = client.execute(f"import {__name__}; {__name__}.start_afresh{arguments!r}", silent=True, reply=True)
-        self._drop_clients()
+        self.manager.stop_clients()
         if reply["content"]["status"] != "ok":
             raise RuntimeError(f"The python3 kernel cannot run bodylib: {reply['content'].get('evalue')}")
-        return self
+        return self.manager
 
     def close(self) -> None:
-        self._drop_clients()
-        if self.has_kernel:
-            self.shutdown_kernel()
-
-    def _drop_clients(self) -> None:
-        while self._clients:
-            self._clients.pop().stop_channels()
+        self.manager.stop_clients()
+        if self.manager.has_kernel:
+            self.manager.shutdown_kernel()
+            self.manager = _Manager()  # one that has shut down cannot start again
 
 
 def start_afresh(folder: str, environment: dict[str, str]) -> None:

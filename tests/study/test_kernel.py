@@ -19,3 +19,4 @@ def test_the_next_notebook_has_the_same_process_and_none_of_the_last_ones_names(
     assert second == [first[0], "False", "2", str(tmp_path / "b.ipynb")]
     kernel.close()
     assert printed("c.ipynb")[0] != first[0]
+    kernel.close()

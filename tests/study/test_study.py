@@ -172,8 +172,9 @@ def test_every_table_and_figure_comes_in_two_forms(report):
     files = contents(report)
     figures = [name for name in files if name.startswith("figures/") and name.endswith(".png")]
     assert len(figures) > 15 and all(files[name[:-3] + "pdf"].startswith(b"%PDF") for name in figures)
-    tables = [name for name in files if name.endswith(".tex")]
+    tables = [name for name in files if name.startswith("tables/") and name.endswith(".tex")]
     assert len(tables) > 30 and all(name[:-3] + "csv" in files for name in tables)
+    assert b"siamese & " in files["models.tex"]
     assert rb"\textless{}u\textgreater{}\$y\textasciicircum{}\$\textbar{} & LCRIM" in files["tables/identification.tex"]
 
 
