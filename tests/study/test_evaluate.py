@@ -165,10 +165,11 @@ def test_names_and_colours_are_distinct():
     paths = [Path(name) for name in ("x/s.csv", "y/s.csv", "z/y/s.npy", "chance.csv", "LCRIM.npz", "_new.csv")]
     names = several_files.model_names(paths)
     assert names == ["x/s", "y/s", "y/s (2)", "chance (2)", "LCRIM", "_new"]
+    assert several_files.model_names([Path(run, "scores/ours.npz") for run in "ab"]) == ["a/ours", "b/ours"]
     chosen = colours([*map(str, range(20)), *COLOURS])
     assert len(set(chosen.values())) == 20 + len(COLOURS) and chosen.items() >= COLOURS.items()
     figure = roc_figure(dict.fromkeys(names, Scores(A, PROBES, GALLERY)), "", resamples=2)
-    legend = figure.axes[0].get_legend()
+    (legend,) = figure.legends
     plt.close(figure)
     assert [label.get_text().strip() for label in legend.get_texts()] == [*names, "chance"]
     assert len({line.get_color() for line in legend.get_lines()}) == 7
