@@ -1,8 +1,5 @@
 # The quick profile, cut down. tests/check_learning.py rests on the first group.
-height: 96
-width: 48
-core_epochs: 4
-transfer_pictures: 1600
+# LCRIM fails its check at 96x48 with a third of the pictures, so the words study keeps its size.
 transfer_epochs: 3
 enrolled_people: 100
 enrolled_pictures: 1600
