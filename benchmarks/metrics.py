@@ -32,9 +32,8 @@ def sample(probes: int, gallery: int, people: int, noise: float = NOISE) -> Samp
         side *= noise * rng.lognormal(0, 0.2, (size, 1))
         side[~distractor] += bodies[identity[~distractor]]
         vectors.append(side)
-        tables.append(
-            pd.DataFrame({"identity": np.where(distractor, -1, identity), "camera": rng.integers(CAMERAS, size=size)})
-        )
+        labels = {"identity": np.where(distractor, -1, identity), "distractor": distractor}
+        tables.append(pd.DataFrame(labels | {"camera": rng.integers(CAMERAS, size=size)}))
     return vectors[0], vectors[1], tables[0], tables[1]
 
 

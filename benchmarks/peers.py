@@ -102,7 +102,7 @@ def main() -> None:
         if case in SIZES:
             row = network_case(case, options.pictures or SIZES[case][0], SIZES[case][1])
         elif case == "detect":
-            row = detect_case(options.video, options.pictures or 16)
+            row = detect_case(options.video, options.pictures or 8)
         else:
             row = fresh("metrics", case)
             row |= {"ratio": row["peer"] / row["ours"], "hardware": CPU, "unit": "s"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numba import njit
 
-CELLS = 2  # of the lookup grid, for each threshold
+CELLS = 4  # of the lookup grid, for each threshold
 
 
 def accepted(
@@ -25,17 +25,22 @@ def accepted(
     coarse = (marks.searchsorted(places, "left") + marks.searchsorted(places, "right")).astype(np.uint32)
     pooled = np.zeros((1, len(places) + 1), np.int64)
     personal = np.zeros((len(sizes), 2 * len(fixed) + 2), np.min_scalar_type(int(sizes.max(initial=0))))
-    # The grid leaves out the far ends, or one failure score of -1e38 would put all the rest in one cell.
-    low, high = every[[len(every) // 200, -1 - len(every) // 200]].tolist() if len(every) else (0.0, 0.0)
+    low, high = _extent(every) if len(every) else (0.0, 0.0)
     cells = CELLS * len(every) + 1
-    scale, thresholds = cells / ((high - low) or 1), np.append(every, np.inf).astype(np.float32)
-    starts = _starts(thresholds[:-1], low, scale, cells)
+    scale, thresholds = cells / ((high - low) or 1), np.append(every, [np.inf] * 3).astype(np.float32)
+    starts = _starts(thresholds[:-3], low, scale, cells)
     for people, block in blocks:
         # Each further type or layout would be compiled again.
         people, block = people.astype(np.int64), np.require(block, np.float32, ["C", "W"])
         _count(people, block, thresholds, starts, low, scale, cells, coarse, pooled[0], personal)
     pooled, personal = (counts[:, ::-1] for counts in (pooled, personal))  # from the highest threshold down
     return pooled.cumsum(axis=1), personal.cumsum(axis=1, dtype=personal.dtype)
+
+
+def _extent(rising: np.ndarray) -> tuple[float, float]:
+    """Of the grid. It leaves out far outliers, or one failure score of -1e38 would put all the rest in one cell."""
+    least, low, high, most = rising[[0, len(rising) // 200, -1 - len(rising) // 200, -1]].tolist()
+    return max(least, 2 * low - high), min(most, 2 * high - low)
 
 
 @njit(cache=True, inline="always")
@@ -68,16 +73,22 @@ def _count(
     pooled: np.ndarray,
     personal: np.ndarray,
 ) -> None:
+    # Three short loops let the processor overlap its lookups, where one long loop would wait on each.
+    found, places = np.empty(block.shape[1], np.uint32), np.empty(block.shape[1], np.uint32)
     for row in range(len(block)):
-        own = personal[people[row]]
-        for score in block[row]:
-            if score > -np.inf:
-                cell = _cell(score, low, scale, cells)
-                below, end = np.int64(starts[cell]), np.int64(starts[cell + 1])
-                while end - below > 1:
-                    middle = (below + end) // 2
-                    below, end = (middle, end) if thresholds[middle] < score else (below, middle)
-                below += thresholds[below] < score
-                place = 2 * below + (thresholds[below] == score)
-                pooled[place] += 1
-                own[coarse[place]] += 1
+        scores, own = block[row], personal[people[row]]
+        for at in range(len(scores)):
+            found[at] = _cell(scores[at], low, scale, cells)
+        for at in range(len(scores)):
+            score, below, end = scores[at], starts[found[at]], starts[found[at] + 1]
+            while end - below > 2:
+                middle = np.uint32((below + end) // 2)
+                below, end = (middle, end) if thresholds[middle] < score else (below, middle)
+            first, second, third = thresholds[below], thresholds[below + 1], thresholds[below + 2]
+            lower = np.uint32(first < score) + np.uint32(second < score)
+            tied = (first == score) | (second == score) | (third == score)
+            places[at] = 2 * (below + lower) + tied
+        for at in range(len(scores)):
+            if scores[at] > -np.inf:
+                pooled[places[at]] += 1
+                own[coarse[places[at]]] += 1
