@@ -13,14 +13,14 @@ from bodylib.views.text import percent
 
 ROOT = PACKAGE.parent
 MODELS = ["LCRIM", "NLCRIM", "fused", "inception", "siamese", "ours"]
-RUNS = {"full": MODELS, "market1501": MODELS, "prcc": ["untrained", *MODELS[:3], "fused + LDA", "ours"]}
+RUNS = {"full": MODELS, "market1501": MODELS, "prcc": ["untrained", *MODELS, "fused + LDA"]}
 
 
 def overall(run):
     results = pd.read_csv(ROOT / "reports" / run / "results.csv")
     main = results.query("notebook == '04_fusion_analysis'")["protocol"].iloc[0]
     results = results[results["protocol"].isin([main, "unseen"]) & (results["condition"] == "all")]
-    return results.set_index(["model", "metric"])
+    return results.drop_duplicates(["model", "metric"]).set_index(["model", "metric"])
 
 
 @pytest.mark.parametrize("name", [*RUNS, "casia-b"])
