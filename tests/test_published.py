@@ -65,7 +65,7 @@ def test_the_manual_quotes_the_silhouettes_and_the_kinds_of_words():
     page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
     results = pd.read_csv(ROOT / "reports/casia-b/results.csv").query("condition == 'all' and metric == 'rank-1'")
     results = results.drop_duplicates(["model", "protocol"]).set_index(["model", "protocol"])
-    for model in ["untrained", *MODELS[:3]]:
+    for model in ["untrained", *MODELS[:3], "fused + LDA", "ours"]:
         rows = results.loc[model].loc[["normal", "bag", "changed-clothes"], ["value", "low", "high"]]
         assert f"| {model} | {' | '.join(percent(*row) for row in rows.to_numpy())} |" in page
     for name, rank, _, mean_ap, _ in pd.read_csv(ROOT / "reports/prcc/tables/which-words.csv").to_numpy()[:-1]:
