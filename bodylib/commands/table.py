@@ -90,7 +90,7 @@ def _seeds(settings: dict[tuple[str, str], Any]) -> set[Any]:
 
 def _keep(report: Chapter, results: pd.DataFrame, baseline: str, source: str) -> None:
     write_table(results, report.write("tables/seeds.csv"))
-    means, gaps = {}, {}
+    means, gaps = dict[str, dict[str, Any]](), dict[str, dict[str, Any]]()
     for row in results.itertuples():
         spread = "" if pd.isna(row.deviation) else f" ± {percent(row.deviation)}"
         means.setdefault(row.method, {"seeds": row.seeds})[row.metric] = percent(row.mean) + spread
