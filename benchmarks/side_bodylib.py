@@ -53,9 +53,8 @@ def embed(
     model = IdentityNet(Trunk(name, size=size, pretrained=False), ["0"])
     model.size, paths, found = size, sorted(Path(pictures).iterdir()), []
     for part, weight in model.named_parameters():
-        if part.endswith(
-            ("bn3.weight", "gamma")
-        ):  # timm starts these near zero, which would hide most layers from the check
+        # timm starts these near zero, which would hide most layers from the check.
+        if part.endswith(("bn3.weight", "gamma")):
             torch.nn.init.constant_(weight, 0.1)
     # Until BatchNorm has seen some, any two pictures' embeddings are alike enough to pass the check.
     some = load_crops(pd.DataFrame({"path": map(str, paths[-8:])}), size)
