@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtr, ndtri
 
 from bodylib.explorer.measures import Choice
-from bodylib.views.curves import band
+from bodylib.views.curves import band, rising
 from bodylib.views.text import percent
 from bodylib.views.theme import CHANCE, GREY, colours, panels
 
@@ -34,20 +34,20 @@ def blank(view: str, count: int) -> Figure:
     inch = 1 / figure.get_figheight()
     figure.subplots_adjust(0.08, 0.85 * inch, 0.975, 1 - 0.9 * inch, 0.17, 0.33)
     figure.texts[0].set(y=1 - 0.08 * inch, size=12)
-    figure.text(0.53, 0.42 * inch, AXES[view][0], ha="center", size=10)
-    figure.text(0.006, 0.5, AXES[view][1], va="center", rotation=90, size=10)
+    figure.text(0.53, 0.42 * inch, AXES[view][0], ha="center", size=11)
+    figure.text(0.006, 0.5, AXES[view][1], va="center", rotation=90, size=11)
     figure.text(0.53, 0.05 * inch, "", ha="center", va="bottom", size=8, color=GREY)
     for axes in all_axes:
         if view == "DET":
             axes.set_xscale(**DEVIATES), axes.set_yscale(**DEVIATES)  # type: ignore[arg-type,func-returns-value]
-            axes.set(xticks=[0.001, 0.01, 0.1, 0.5, 0.9], yticks=[0.001, 0.01, 0.1, 0.5, 0.9, 0.99])
+            axes.set(xticks=[0.001, 0.1, 0.5, 0.9], yticks=[0.001, 0.01, 0.1, 0.5, 0.9, 0.99])
             axes.set(xlim=(1e-4, 0.99), ylim=(5e-4, 0.999))
         elif view in ("ROC", "open-set"):
             axes.set(xscale="log", xticks=[1e-4, 1e-3, 0.01, 0.1, 1], xlim=(1e-4 if view == "ROC" else 1e-3, 1))
         if view not in ("CMC", "histograms"):
             axes.xaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
         axes.minorticks_off()
-        axes.tick_params(pad=0, labelsize=9)
+        axes.tick_params(pad=0, labelsize=10.5)
         axes.xaxis.set_label_coords(0, 0), axes.yaxis.set_label_coords(0, 0)  # type: ignore[func-returns-value]
     return figure
 
@@ -64,7 +64,9 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, am
             far, tar, fpir, fnir = (rows[group, model, rate].value for rate in ("FAR", "TAR", "FPIR", "FNIR"))
             if view == "histograms":
                 curve = curve.assign(low=0, high=curve[y])
-            elif view == "DET":
+            elif view != "open-set":
+                curve = rising(curve)
+            if view == "DET":
                 curve, tar = (1 - curve).assign(far=curve[x]), 1 - tar
             band(axes, curve, x, y, model, among)
             lines[model] = axes.lines[-1]
@@ -75,8 +77,8 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, am
             (lines[None],) = axes.plot(curve[x], curve["chance"], **CHANCE)
             if view != "CMC":
                 axes.plot(*((fpir, fnir) if view == "open-set" else (far, tar)), "o", color=colour[model], mec="white")
-        sizes = {f"{row.probes:,} probes, {row.people:,} people" for row in (rows[group, m, "FAR"] for m in models)}
-        axes.set_title(f"{group} ({sizes.pop()})" if len(sizes) == 1 else group, y=1, size=9.5)
+        sizes = {f"{row.mated:,} mated probes" for row in (rows[group, m, "FAR"] for m in models)}
+        axes.set_title(f"{group} ({sizes.pop()})" if len(sizes) == 1 else group, y=1, size=11)
         if view == "CMC":
             first, last = choice.ranks[0], max(choice.ranks[1], choice.ranks[0] + 1)
             ticks = MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]).tick_values(first, last)
@@ -92,7 +94,7 @@ def draw(figure: Figure, choice: Choice, curves: dict, results: pd.DataFrame, am
     axes.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
     handles = [lines[key] for key in sorted(lines, key=lambda key: key is None)]
     place = 1 - 0.48 / figure.get_figheight()
-    crowded: dict[str, Any] = {"fontsize": 8, "labelspacing": 0.1} if len(handles) > ACROSS else {}
+    crowded: dict[str, Any] = {"fontsize": 9, "labelspacing": 0.1} if len(handles) > ACROSS else {"fontsize": 11}
     across = min(len(handles), ACROSS)
     figure.legend(handles=handles, loc="center", bbox_to_anchor=(0.5, place), ncols=across, frameon=False, **crowded)
     figure.texts[-1].set_text(textwrap.fill(note, 170))

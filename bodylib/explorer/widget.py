@@ -15,22 +15,27 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bodylib.errors import InputError
 from bodylib.explorer.figure import blank, draw, wide
 from bodylib.explorer.measures import VIEWS, Choice, Measures
 from bodylib.explorer.probe import Portraits, strip
 from bodylib.formats.tables import write_table
 from bodylib.views.latex import latex_table
+from bodylib.views.text import html_table
 
 MAX_PANELS = 24
+WITHIN_WINDOW = {"max_height": "calc(100vh - 240px)", "overflow": "hidden auto"}
 STYLE = """<style>
 .explorer { --jp-widgets-inline-label-width: 68px; --jp-widgets-inline-width: 290px; --jp-widgets-readout-width: 52px; }
 .explorer .widget-html-content { line-height: 1.4; min-width: 0; overflow-x: auto; }
+.explorer > * { flex-shrink: 0; }
 .explorer option:checked { background: #0072B233; }
-.explorer table { border-collapse: collapse; width: 100%; font: 12px/1.7 system-ui; white-space: nowrap; }
-.explorer :is(th, td) { padding: 0 6px; text-align: right; border-bottom: 1px solid #8883; }
+.explorer table { border-collapse: collapse; width: 100%; font: 12px/1.4 system-ui; }
+.explorer td small { white-space: nowrap; }
+.explorer :is(th, td) { padding: 2px 4px; text-align: right; border-bottom: 1px solid #8883; }
 .explorer :is(th, td):nth-child(-n+2) { text-align: left; }
 .explorer .strip { display: flex; gap: 6px; margin: 6px 0; font-size: 11px; text-align: center; }
-.explorer .strip div { flex: 0 0 92px; padding: 3px; border: 2px solid #8882; border-radius: 6px; overflow: hidden; }
+.explorer .strip div { flex: 0 1 92px; padding: 3px; border: 2px solid #8882; border-radius: 6px; overflow: hidden; }
 .explorer .strip div > * { display: block; margin: auto; } .explorer .strip img { width: 60px; }
 .explorer .strip .mate { border-color: #009E73; background: #009E7318; } .explorer .strip .probe { background: #8882; }
 </style>"""
@@ -57,7 +62,7 @@ class Explorer(w.VBox):
             "ranks": w.IntRangeSlider(value=(1, 20), description="Ranks", min=1, max=measures.last_rank),
             "size": w.IntSlider(size, description="Gallery", min=min(2, size), max=size, continuous_update=False),
             "weight": w.FloatSlider(0.5, description="Weight", max=1, step=0.05, disabled=not pair),
-            "threshold": w.FloatSlider(description="Threshold", readout_format=".4g"),
+            "threshold": w.FloatSlider(description="Threshold", readout_format=".5g"),
             "bands": w.Checkbox(True, description="95% intervals"),
             "save": w.Button(description="Save figure and table", icon="download", layout={"width": "auto"}),
             "list": w.Dropdown(description="List", options={"all probes": ()} | lists, layout={"width": "340px"}),
@@ -71,7 +76,8 @@ class Explorer(w.VBox):
         top = w.HBox([side, w.VBox([self.picture], layout={"flex": "1 1 0"})])
         pictures = [c["pictures"]] if portraits else []
         picker = w.HBox([c["list"], c["probe"], *pictures], layout={"margin": "14px 0 0"})
-        super().__init__([w.HTML(STYLE), top, self.table, picker, self.listed, self.gallery])
+        # No taller than the window, or Run All would end far below the controls.
+        super().__init__([w.HTML(STYLE), top, self.table, picker, self.listed, self.gallery], layout=WITHIN_WINDOW)
         for name in ("explorer", "tex2jax_ignore", "mathjax_ignore"):
             self.add_class(name)
         self._blank: Callable[..., Figure] = cache(blank)
@@ -79,7 +85,7 @@ class Explorer(w.VBox):
         self._update("models", "by")
         for name in c.keys() - {"save"}:
             c[name].observe(lambda _, name=name: None if self._busy else self._update(name), "value")
-        c["save"].on_click(lambda _: self.save())
+        c["save"].on_click(lambda _: self._save_or_say())
 
     @property
     def choice(self) -> Choice:
@@ -88,19 +94,26 @@ class Explorer(w.VBox):
 
     def save(self) -> Path:
         """Write the figure and the table, with every interval from all the resamples, into a new folder."""
-        with self._working():
-            figure, results, note = self.figure(final=True)
-            folder = next(path for n in count(1) if not (path := self.out / f"{self.choice.view}-{n}").exists())
-            folder.mkdir(parents=True)
-            with plt.rc_context({"pdf.fonttype": 42}):
-                for kind in ("png", "pdf"):
-                    figure.savefig(folder / f"figure.{kind}", dpi=200)
-            settings = {name: getattr(self.choice, name) for name in ("by", "weight", "threshold")}
-            write_table(results.assign(data=self.measures.label, **settings), folder / "table.csv")
-            caption = f"{self.measures.label}, %. {note}"
-            (folder / "table.tex").write_text(latex_table(wide(results), caption), encoding="utf-8")
-            self.status.value = f"Saved in <code>{escape(f'{self.out.name}/{folder.name}')}</code>."
+        if self.results.empty:
+            raise InputError("There is nothing to save. Choose a model.")
+        figure, results, note = self.figure(final=True)
+        folder = next(path for n in count(1) if not (path := self.out / f"{self.choice.view}-{n}").exists())
+        folder.mkdir(parents=True)
+        with plt.rc_context({"pdf.fonttype": 42}):
+            for kind in ("png", "pdf"):
+                figure.savefig(folder / f"figure.{kind}", dpi=200)
+        settings = {name: getattr(self.choice, name) for name in ("by", "weight", "threshold")}
+        write_table(results.assign(data=self.measures.label, **settings), folder / "table.csv")
+        caption = f"{self.measures.label}, %. {note}"
+        (folder / "table.tex").write_text(latex_table(wide(results), caption), encoding="utf-8")
         return folder
+
+    def _save_or_say(self) -> None:
+        with self._working():
+            try:
+                self.status.value = f"Saved in <code>{escape(f'{self.out.name}/{self.save().name}')}</code>."
+            except (InputError, OSError) as error:
+                self.status.value = f"<b>Not saved.</b> {escape(str(error))}"
 
     @contextmanager
     def _working(self) -> Iterator[None]:
@@ -133,12 +146,13 @@ class Explorer(w.VBox):
                 with slider.hold_trait_notifications():
                     slider.min, slider.max = np.floor(ends.min() / step) * step, np.ceil(ends.max() / step) * step
                     start = slider.value if changed[1:] == () else np.round(ends[0] @ [0.25, 0.75] / step) * step
-                    slider.step, slider.value = step, np.clip(start, slider.min, slider.max)
+                    # A typed value is rounded to the step, so that is fine.
+                    slider.step, slider.value = step / 100, np.clip(start, slider.min, slider.max)
             if not any(group in measures.masks(name, c["by"].value) for name in models for group in c["groups"].value):
                 return self._clear("Choose a model, and a panel in which it has probes.")
             if changed[0] not in ("list", "probe", "pictures"):
                 self._show_results()
-            return self._show_probe()
+            return self._show_probe(from_the_top="list" in changed)
 
     def figure(self, *, final: bool = False) -> tuple[Figure, pd.DataFrame, str]:
         """The figure, the rows of the table, and a caption for both."""
@@ -161,18 +175,20 @@ class Explorer(w.VBox):
         return figure, results, " ".join(notes)
 
     def _show_results(self) -> None:
-        (figure, self.results, _), svg = self.figure(), io.BytesIO()
+        (figure, self.results, note), svg = self.figure(), io.BytesIO()
+        figure.texts[-1].set_text("")  # too small to read on a laptop, so it goes under the table
         with plt.rc_context({"svg.fonttype": "none"}):  # the browser draws the text, and the pixels
             figure.savefig(svg, format="svg")
         self.picture.value, self.picture.layout.visibility = svg.getvalue(), "visible"
         noted = self.results[self.results["note"].fillna("") != ""]
         reasons = [f"{row.metric} ({row.group}): {row.note}." for row in noted.itertuples()]
-        said = ["% (95% interval). FAR, TAR, FPIR and FNIR are at the threshold.", *dict.fromkeys(reasons), self.remark]
+        said = ["% (95% interval). FAR, TAR, FPIR and FNIR are at the threshold.", note]
+        said += [*dict.fromkeys(reasons), self.remark]
         if len(self.controls["groups"].value) > MAX_PANELS:
             said.append(f"Only the first {MAX_PANELS} panels are shown.")
-        self.table.value = f"{wide(self.results).to_html(index=False, border=0)}<small>{escape(' '.join(said))}</small>"
+        self.table.value = html_table(wide(self.results), index=False) + escape(" ".join(said))
 
-    def _show_probe(self) -> None:
+    def _show_probe(self, *, from_the_top: bool) -> None:
         c, choice, measures = self.controls, self.choice, self.measures
         lead, listed = (c["list"].value or choice.models)[0], ""
         found, names = measures.masks(lead, choice.by), measures.names(lead)
@@ -188,9 +204,10 @@ class Explorer(w.VBox):
             kinds = {"rescued": shown & after & ~before, "broke": shown & before & ~after}
             shown, sizes = kinds[c["list"].value[1]], " and ".join(f"{k} {v.sum():,}" for k, v in kinds.items())
             listed = f"At rank {choice.ranks[0]}, against {lead}, fusion {sizes} of these panels' probes."
-        if (options := tuple(names[order[shown[order]]])) != c["probe"].options:
-            kept, c["probe"].options = c["probe"].value, options
-            c["probe"].value = kept if kept in options else next(iter(options), None)
+        kept, options = c["probe"].value, tuple(names[order[shown[order]]])
+        if options != c["probe"].options:
+            c["probe"].options = options
+        c["probe"].value = kept if kept in options and not from_the_top else next(iter(options), None)
         probe, portraits = c["probe"].value, self.portraits if c["pictures"].value else None
         self.listed.value = escape(listed)
         self.gallery.value = "".join(

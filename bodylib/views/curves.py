@@ -26,6 +26,13 @@ def band(axes: Axes, curve: pd.DataFrame, x: str, y: str, model: str, among: Col
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
+def rising(curve: pd.DataFrame) -> pd.DataFrame:
+    """For drawing a rate that cannot fall: a limit at one point holds beyond it, or the band would widen at 100%."""
+    if "low" not in curve:
+        return curve
+    return curve.assign(low=curve["low"].cummax(), high=curve["high"][::-1].cummin())
+
+
 def _log_percent(axes: Axes, least: float) -> None:
     axes.set(xscale="log", xlim=(least, 1))
     axes.xaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
@@ -68,7 +75,7 @@ def cmc_figure(models: Models, title: str, *, resamples: int, by: str = "conditi
     def draw(axes: Axes, model: str, scores: Scores) -> None:
         last = max(2, min(50, len(scores.gallery)), int(axes.get_xlim()[1]))
         curve = scores.cmc(resamples, last)
-        band(axes, curve, "rank", "rate", model, models)
+        band(axes, rising(curve), "rank", "rate", model, models)
         axes.plot(curve["rank"], curve["chance"], **CHANCE)
         ticks = [rank for rank in (1, 5, 10, 20, 30, 40, 50) if rank <= last]
         axes.set(xlabel="rank", ylabel="mate found", xlim=(1, last), xticks=ticks)
@@ -79,7 +86,7 @@ def cmc_figure(models: Models, title: str, *, resamples: int, by: str = "conditi
 
 def roc_figure(models: Models, title: str, *, resamples: int, by: str = "condition") -> Figure:
     def draw(axes: Axes, model: str, scores: Scores) -> None:
-        band(axes, scores.roc(resamples), "far", "tar", model, models)
+        band(axes, rising(scores.roc(resamples)), "far", "tar", model, models)
         rates = np.geomspace(1e-4, 1)
         axes.plot(rates, rates, **CHANCE)
         axes.set(xlabel="false accept rate", ylabel="true accept rate")
@@ -118,14 +125,16 @@ def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen:
     return figure
 
 
-def learning_figure(histories: dict[str, pd.DataFrame], title: str) -> Figure:
-    """A panel for each figure in the histories. A large dot marks the chosen epoch."""
+def learning_figure(histories: dict[str, pd.DataFrame], title: str, *, guessing: float | None = None) -> Figure:
+    """A panel for each figure in the histories. A large dot marks the chosen epoch, and a line a `guessing` loss."""
     measures = next(iter(histories.values())).columns.difference(["epoch", "samples", "seconds", "chosen"], sort=False)
     (figure, all_axes), colour = panels(title, len(measures)), colours(histories)
     for axes, measure in zip(all_axes, measures, strict=True):
         for model, history in histories.items():
             axes.plot(history["epoch"], history[measure], ".-", color=colour[model], label=model)
             axes.plot(*history.loc[history["chosen"], ["epoch", measure]].iloc[0], "o", color=colour[model], ms=9)
+        if guessing and measure.endswith("loss"):
+            axes.axhline(guessing, **CHANCE)
         axes.set(title=measure, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if measure.endswith(("mAP", "accuracy")):

@@ -50,7 +50,7 @@ def test_it_opens_on_the_published_scores_and_follows_its_controls():
     assert list(rows.loc[("UAV", "fused", "rank-10"), columns]) == pytest.approx(
         list(published.loc[("UAV", "rank-10"), columns])
     )
-    assert re.search(rb"1,360 probes, 170 people.*cohort \(synthetic\)", explorer.picture.value, re.DOTALL)
+    assert re.search(rb"all \(960 mated probes\).*cohort \(synthetic\)", explorer.picture.value, re.DOTALL)
 
     move(explorer, models=("fused",), by="distance_m", groups=("200 m",), weight=0.8, threshold=0.6)
     wanted = fuse(a, b, weight=0.8).select((a.probes["distance_m"] == 200).to_numpy())
@@ -103,6 +103,7 @@ def test_unlike_models_hostile_names_and_the_lists_of_what_fusion_changed(tmp_pa
     missed = a.probes.assign(rank=a.ranks).set_index("id")["rank"]
     listed = missed[list(explorer.controls["probe"].options)]
     assert listed.tolist() == sorted(missed[missed > 1], reverse=True) and listed.nunique() > 1
+    assert explorer.controls["probe"].value == listed.index[0]
     fused = fuse(standardised(a), standardised(b), weight=0.3)
     for verb, changed in {
         "rescued": (fused.ranks == 1) & (a.ranks > 1),
@@ -127,8 +128,12 @@ def test_unlike_models_hostile_names_and_the_lists_of_what_fusion_changed(tmp_pa
     saved = pd.read_csv(tmp_path / "ROC-1" / "table.csv").set_index(["group", "model", "metric"])
     wanted = fused.summary(resamples=20).set_index("metric").loc["AUC", ["value", "low", "high"]]
     assert list(saved.loc[("all", "fused", "AUC"), wanted.index]) == pytest.approx(list(wanted))
+    explorer.out = tmp_path / "ROC-1" / "table.csv"  # which is no folder
+    explorer.controls["save"].click()
+    assert "Not saved" in explorer.status.value and explorer.picture.layout.visibility == "visible"
     move(explorer, models=())
-    assert explorer.results.empty and "Choose a model" in explorer.table.value
+    explorer.controls["save"].click()
+    assert explorer.results.empty and "Choose a model" in explorer.table.value and "Not saved" in explorer.status.value
 
 
 def test_a_failed_redraw_is_raised_and_leaves_no_old_numbers(monkeypatch):

@@ -93,7 +93,8 @@ def rating_form(
     *steps, skip = answers.values()
     if not labels:
         steps = [widgets.Label("does not fit"), *steps, widgets.Label("fits perfectly")]
-    choices = widgets.HBox([*steps, skip], layout={"flex_flow": "row wrap"})
+    # Skip has a line of its own, or on a narrow screen an end's label would seem to be its.
+    choices = widgets.VBox([widgets.HBox(steps, layout={"flex_flow": "row wrap"}), skip])
     back, forward = _button("Back", lambda: show(at - 1)), _button("Next", lambda: show(at + 1))
     clear, moves = _button("Clear", withdraw), widgets.HBox()
     picture, prompt = widgets.Image(format="jpeg", layout={"align_self": "flex-start"}), widgets.HTML()
