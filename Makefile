@@ -40,7 +40,7 @@ bench-all: bench
 # torchreid, and what it needs beyond our own environment just to be imported. Only `bench` sees this folder.
 .peers/installed: | $(INSTALLED)
 	$(BIN)/python -m pip install --no-deps --upgrade --target .peers \
-		torchreid==0.2.5 gdown opencv-python-headless tensorboard protobuf absl-py
+		torchreid==0.2.5 gdown opencv-python-headless
 	touch $@
 
 install: $(INSTALLED)

@@ -22,8 +22,9 @@ from bodylib.models.network import Network, stretches
 from bodylib.models.saving import load_tensors, load_weights, save_model, save_tensors, size_of
 from bodylib.training.embedding import embed, search
 from bodylib.training.hardware import Hardware
+from bodylib.training.history import write_history
 from bodylib.training.launcher import on_team
-from bodylib.training.loop import fit, write_history
+from bodylib.training.loop import fit
 
 
 def load_crops(rows: pd.DataFrame, size: Sequence[int], *, stretch: bool = False) -> np.ndarray:

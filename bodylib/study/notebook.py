@@ -19,6 +19,7 @@ from bodylib.files import relative
 from bodylib.study import cache_use, cells, folders, records
 from bodylib.study.chapter import Chapter
 from bodylib.study.settings import check_names, for_notebook, notebooks, recorded
+from bodylib.training.history import board_folder
 from bodylib.views.text import display_html, say, show
 
 
@@ -111,6 +112,7 @@ class Notebook(Chapter):
         cache_use.register(folders.home(self.folder), self.notebook, keep=keep)
         for live in written.values():
             live.unlink()
+            shutil.rmtree(board_folder(live), ignore_errors=True)  # its files are named for this machine
             if not any(live.parent.iterdir()):
                 live.parent.rmdir()
 

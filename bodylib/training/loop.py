@@ -14,13 +14,13 @@ from tqdm import tqdm
 
 from bodylib import workers
 from bodylib.errors import InputError
-from bodylib.files import replacing
 from bodylib.fingerprint import fingerprint_if_known
 from bodylib.models.network import name_of
 from bodylib.training.augment import draw
 from bodylib.training.batches import picture_batches
 from bodylib.training.checkpoint import Checkpoint
 from bodylib.training.hardware import Hardware
+from bodylib.training.history import tensorboard, write_history
 from bodylib.training.learner import Learner
 from bodylib.training.recipe import Recipe
 
@@ -69,7 +69,8 @@ def fit(
         fast = hardware.compiled(plain, recipe.epochs * sizes.count(usual))  # each further size would compile again
         progress = {"total": recipe.epochs * steps, "initial": done * steps, "disable": workers.rank() > 0}
         name = Path(history).stem if history else name_of(model)
-        with tqdm(desc=f"Training {name}", unit=" steps", mininterval=1, **progress) as bar:
+        board = tensorboard(history if workers.rank() == 0 else None, start=done * steps + 1)
+        with tqdm(desc=f"Training {name}", unit=" steps", mininterval=1, **progress) as bar, board as log:
             for epoch in range(done, recipe.epochs):
                 if recipe.schedule == "constant" and epoch and epoch - _chosen(state, recipe) >= recipe.patience:
                     break
@@ -96,8 +97,10 @@ def fit(
                     total += error.detach() * len(rows)
                     optimiser.zero_grad()
                     # Looking makes a GPU wait, so look now and then.
-                    if step % 50 == 0 and not total.isfinite():
-                        break
+                    if step % 50 == 0:
+                        if not total.isfinite():
+                            break
+                        log({"loss of a batch": error.item(), "learning rate": rate}, epoch * steps + step + 1)
                     bar.update()
                 if not all(tensor.isfinite().all() for tensor in (total, *learner.parameters())):
                     raise FloatingPointError(
@@ -115,15 +118,10 @@ def fit(
                 if workers.rank() == 0:
                     state.save()
                     write_history(_history(state, recipe), history)
+                log(figures, (epoch + 1) * steps)
                 bar.set_postfix(figures)
         learner.load_state_dict(state.best)
     return _history(state, recipe)
-
-
-def write_history(table: pd.DataFrame, path: str | Path | None) -> None:
-    if path:
-        with replacing(path) as scratch:
-            table.to_csv(scratch, index=False)
 
 
 def _history(state: Checkpoint, recipe: Recipe) -> pd.DataFrame:
