@@ -13,7 +13,7 @@ import pandas as pd
 from bodylib.cache.store import cache_folder, stage
 from bodylib.data.cards import Protocol
 from bodylib.data.crops import digests, stamp
-from bodylib.data.frames import fewer_recordings
+from bodylib.data.frames import fewer_recordings, spread_frames
 from bodylib.data.manifest import label, unjoined, write_manifest
 from bodylib.data.trials import Trial
 from bodylib.errors import InputError
@@ -125,6 +125,7 @@ class StudyData:
         self.save_tables("rated-data.json", {"rated": rated, "ratings": ratings}, pictures=_pictures([rated]))
         names = {"identity": label(manifest), "rated": label(rated), "dataset": manifest.attrs["card"]["dataset"]}
         self.run.record["data"] = names | {"protocols": protocols}
+        self.run.record["pictures"] = _amounts(manifest, rules, rated, self.run.settings())
 
     def save_split(self, people: pd.DataFrame, drawn: pd.DataFrame, rules: Protocol) -> None:
         """Write `split.csv` and `validation.csv` with their cards, from the rows before and after `hold_out`."""
@@ -151,6 +152,19 @@ class StudyData:
         if "pictures" in facts:
             _check_unchanged([table for table in tables.values() if "path" in table], facts["pictures"], folder)
         return tables, facts
+
+
+def _amounts(manifest: pd.DataFrame, rules: Protocol, rated: pd.DataFrame, settings: dict[str, Any]) -> dict[str, int]:
+    """About how many pictures of each kind the networks will be given, for the estimate of a run's time."""
+    from bodylib.papers.controls import possible  # which loads torch
+
+    training = spread_frames(manifest[manifest["split"] == "train"], count=settings["transfer_frames"], seed=0)
+    validation, test = (
+        Trial.of(manifest, rules, people, step=settings["template_step"]).rows for people in ("validation", "test")
+    )
+    painted = len(possible(test)) * min(len(test), settings["control_pictures"] or len(test))
+    found = {"rated": rated, "training": training, "validation": validation, "test": test}
+    return {name: len(rows) for name, rows in found.items()} | {"painted": painted}
 
 
 def _pictures(tables: Iterable[pd.DataFrame]) -> str:

@@ -12,13 +12,15 @@ from typing import Any
 import papermill
 from nbclient.exceptions import DeadKernelError
 
+import bodylib
 from bodylib import workers
 from bodylib.errors import InputError, listing
 from bodylib.study import folders, pages, records
+from bodylib.study.estimate import estimate, in_words
 from bodylib.study.kernel import Kernel
 from bodylib.study.plan import Plan, path_settings
 from bodylib.study.report import write_report
-from bodylib.study.settings import PATHS, declared, notebooks
+from bodylib.study.settings import FIRST, PATHS, declared, notebooks
 
 
 class NotebookError(RuntimeError):
@@ -51,14 +53,33 @@ def run_study(
         for name in [] if names else notebooks():
             records.forget(staging, run, name)
         records.write_run(staging, run)
+        estimated = False
         for name, path in plan.paths.items():
             run = records.read_run(staging)
-            if name in wanted or name in records.out_of_date(run) or name in records.lacking(run):
+            due = {*wanted, *records.out_of_date(run), *records.lacking(run)}
+            if name in due:
+                if name != FIRST and not estimated:  # the data's size is known by now
+                    _say_how_long(plan, each, due - {FIRST}, run)
+                    estimated = True
                 _execute(path, each[name], staging, last["notebooks"].get(name, {}), kernel)
         records.write_run(staging, records.read_run(staging) | {"published": publish})
         pages.write_pages(staging)
         write_report(staging)
     return folder
+
+
+def _say_how_long(plan: Plan, each: dict[str, dict[str, Any]], due: set[str], run: dict[str, Any]) -> None:
+    """Only for the study's own notebooks on a CPU, and for waits of over two minutes."""
+    others = {name: record for name, record in run["notebooks"].items() if name not in due}
+    due = due | set(records.out_of_date({"notebooks": others}))  # what reads their files follows them
+    settings = {name: plan.own[name] | each[name] for name in plan.ours}
+    settings[FIRST] |= run["notebooks"].get(FIRST, {}).get("parameters", {})
+    pictures, names = run["notebooks"].get(FIRST, {}).get("pictures"), [name for name in plan.ours if name in due]
+    devices = {settings[name]["device"] for name in names if "device" in settings[name]}
+    if pictures and {bodylib.choose_hardware(device).device for device in devices} == {"cpu"}:
+        seconds = estimate(settings, names, pictures)
+        if sum(seconds.values()) > 120:
+            print(in_words(seconds), file=sys.stderr, flush=True)
 
 
 def _execute(path: Path, settings: dict[str, Any], staging: Path, last_time: dict[str, Any], kernel: Kernel) -> None:
