@@ -32,6 +32,7 @@ _MODULES = {
     "training.batches": ["pair_batches"],
     "training.effort": ["Effort"],
     "training.hardware": ["choose_hardware"],
+    "training.losses": ["pair_loss"],
     "training.recipe": ["Recipe"],
     "video.recordings": ["pictures_and_account", "to_pictures"],
     "views": ["percent", "say"],

@@ -32,7 +32,7 @@ colours:
 # The report's first page.
 question: How well can people be recognised from pictures of their whole bodies, and how much of that is body shape?
 figure: [parts, ours-cmc, cmc]  # the first of these that the run has
-limits: [Clothes, Sessions, Near-copies, Scenes, Short training, Weights]  # notes that are limits, unless they passed
+limits: [Clothes, Sessions, Near-copies, Scenes, Core, Inception, Short training, Weights]  # notes that are limits, unless they passed
 models:
   untrained: A network trained on ImageNet's photographs, which has met none of these people. It is the baseline.
   LCRIM: Learns to describe bodies in words, such as stocky or long-legged, and then to tell people apart [1].

@@ -8,6 +8,8 @@ from PIL import Image
 from bodylib.study import runner
 from bodylib.study.kernel import Kernel
 
+NOISE = np.random.default_rng(0)
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -31,12 +33,17 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("BODYLIB_CACHE", str(tmp_path / "cache"))
 
 
+@pytest.fixture(autouse=True)
+def own_noise(request):
+    """A test's pictures must not depend on which tests ran before it."""
+    NOISE.bit_generator.state = np.random.default_rng(list(request.node.originalname.encode())).bit_generator.state
+
+
 @pytest.fixture(scope="session")
 def draw():
-    """Writes a picture of noise over a colour near the person's own. No two pictures are alike."""
-    rng = np.random.default_rng(0)
+    """Writes a picture of noise over a colour near the person's own. No two of a test's pictures are alike."""
 
-    def draw(path, person=0, size=(16, 32), rng=rng):
+    def draw(path, person=0, size=(16, 32), rng=NOISE):
         path.parent.mkdir(parents=True, exist_ok=True)
         colour = np.random.default_rng(person).integers(0, 120, 3) + rng.integers(0, 80, 3)
         Image.fromarray((colour + rng.integers(0, 50, (size[1], size[0], 3))).astype(np.uint8)).save(path)

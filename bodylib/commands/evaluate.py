@@ -15,7 +15,7 @@ from bodylib.metrics.tables import by_condition, summarise, unused
 from bodylib.study import folders
 from bodylib.study.chapter import Chapter, file_name
 from bodylib.views.curves import cmc_figure, open_set_figure, roc_figure
-from bodylib.views.text import percent, with_intervals
+from bodylib.views.text import differences_table, percent
 
 MAX_GROUPS = 60
 HEADLINE = ["rank-1", "rank-10", "rank-20", "mAP", "AUC"]
@@ -145,10 +145,10 @@ def compare_models(report: Chapter, models: dict[str, Scores], by: str, resample
         for condition, part in parts[b].items()
     ]
     if tables:
-        gaps = pd.concat(tables).set_index(["model", "minus", "condition", "metric"])
+        gaps = pd.concat(tables)[["model", "minus", "condition", "metric", "difference", "low", "high"]]
         suffix, under = (f"-{file_name(protocol)}", f" under {protocol}") if protocol else ("", "")
-        write_table(gaps.reset_index(), report.write(f"tables/differences{suffix}.csv"))
-        wide = with_intervals(gaps)["difference"].unstack(sort=False)[HEADLINE]
+        write_table(gaps, report.write(f"tables/differences{suffix}.csv"))
+        wide = differences_table(gaps, ["model", "minus", "condition"], HEADLINE)
         report.table(f"comparison{suffix}", wide, f"Paired differences{under}, in points (95% interval)", headline=True)
 
 

@@ -42,6 +42,9 @@ def summarise(
     return pd.concat(tables, ignore_index=True)
 
 
-def stack(tables: dict[Any, pd.DataFrame], column: str = "protocol") -> pd.DataFrame:
-    """One table under another, with a column for their names."""
-    return pd.concat([table.assign(**{column: name}) for name, table in tables.items()], ignore_index=True)
+def stack(tables: dict[Any, pd.DataFrame], column: str | list[str] = "protocol") -> pd.DataFrame:
+    """One table under another, with a column for their names; or several, for names that are tuples."""
+    named = {
+        name: {column: name} if isinstance(column, str) else dict(zip(column, name, strict=True)) for name in tables
+    }
+    return pd.concat([table.assign(**named[name]) for name, table in tables.items()], ignore_index=True)

@@ -21,6 +21,7 @@ from bodylib.study import folders, records
 from bodylib.study.report import RESULTS, read_results, write_report
 from bodylib.study.settings import STUDY
 from bodylib.views.latex import latex_table
+from bodylib.views.text import as_numbers
 from bodylib.views.theme import COLOURS
 
 PARTS = ("read", "notes", "figures", "tables", "models")  # of a record
@@ -79,7 +80,7 @@ class Chapter:
         """Keep a table as CSV and LaTeX. Headline tables go on the report's first page."""
         file = self.table_file(name)
         flat = (table.reset_index() if index else table).rename(columns=str)
-        write_table(flat, self.write(file))
+        write_table(as_numbers(flat), self.write(file))
         text = flat.astype(object).map(lambda cell: f"{cell:.3g}" if isinstance(cell, float) else str(cell))
         text = text.mask(flat.isna(), "–")
         self.write(file.removesuffix("csv") + "tex").write_text(latex_table(text, caption), encoding="utf-8")
@@ -90,9 +91,10 @@ class Chapter:
         """Its name in the run. The notebook's own name is that of its results."""
         return self.own(f"tables/{name}-table.csv" if name == self.notebook else f"tables/{name}.csv")
 
-    def note(self, topic: str, text: str) -> None:
-        """Something that a reader must know, for the report's first page."""
+    def note(self, topic: str, text: str) -> str:
+        """Something that a reader must know, for the report's first page. It gives the text back, to `say`."""
         self.record["notes"][topic], self.unsaved = text, True
+        return text
 
     def results(self, table: pd.DataFrame) -> None:
         """Add rows to `results.csv`. They replace any that it gave before for the same cells."""

@@ -60,6 +60,10 @@ class Run(Notebook):
             self.read(f"{notebook}-left-out.txt", made_by=notebook)
         return found
 
+    def pictures(self, model: Any, rows: pd.DataFrame, *, size: Any = None) -> Any:
+        """These few rows as one batch for the model, on the CPU: floats from 0 to 1, (rows, 3, height, width)."""
+        return bodylib.choose_hardware("cpu").pictures(bodylib.crops_for(model, rows, size))
+
     def vectors(self, model: Any, rows: pd.DataFrame, *, size: Any = None, layer: str = "embedding") -> np.ndarray:
         """A model's embeddings of these rows."""
         return bodylib.embeddings(model, bodylib.crops_for(model, rows, size), self.hardware, layer=layer)

@@ -1,6 +1,6 @@
 """What a model's training took, to stand beside its results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -28,6 +28,10 @@ class Effort:
             seconds=self.seconds + other.seconds,
             underfitted=self.underfitted or other.underfitted,
         )
+
+    def cost(self) -> Effort:
+        """Of a stage whose result was dropped, and so cannot have left the model underfitted."""
+        return replace(self, underfitted=False)
 
     def cells(self) -> dict[str, str]:
         """For a row of a table."""

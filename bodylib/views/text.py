@@ -9,6 +9,7 @@ import pandas as pd
 from bodylib.errors import InputError
 
 INTERVAL = re.compile(r"\([-+\d.e]+ to [-+\d.e]+\)")  # as `percent` writes one
+ESTIMATE = r"^(?P<value>[-+\d.e]+)(?: \((?P<low>[-+\d.e]+) to (?P<high>[-+\d.e]+)\))?(?: (?P<mark>\*))?$"
 
 
 def literal(text: object) -> str:
@@ -58,6 +59,28 @@ def percent(value: float, low: float = float("nan"), high: float = float("nan"),
     return number(value) if pd.isna(low) else f"{number(value)} ({number(low)} to {number(high)})"
 
 
+def as_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """For a CSV file: a column with intervals becomes three of numbers, and counts lose their commas.
+
+    >>> as_numbers(pd.DataFrame({"mAP": ["+3.1 (-1.9 to +8.1)"], "seen": ["1,721"], "who": ["007"]})).to_dict("records")
+    [{'mAP': 3.1, 'mAP low': -1.9, 'mAP high': 8.1, 'seen': 1721, 'who': '007'}]
+    """
+    columns = []
+    for name, cells in table.items():
+        text = cells.astype(str).mask(cells.isin(["", "–"]))
+        parts = text.str.extract(ESTIMATE)
+        if parts["low"].notna().any():
+            value, low, high = (pd.to_numeric(parts[part], errors="coerce") for part in ("value", "low", "high"))
+            value = value.astype(object).where(value.notna(), text)  # such as the chances of two galleries
+            columns += [value.rename(name), low.rename(f"{name} low"), high.rename(f"{name} high")]
+            columns += [parts["mark"].rename(f"{name} mark")] if parts["mark"].notna().any() else []
+        elif text.str.contains(",").any() and text.dropna().str.fullmatch(r"\d{1,3}(,\d{3})*").all():
+            columns.append(text.str.replace(",", "").astype("Int64"))
+        else:
+            columns.append(cells)
+    return pd.concat(columns, axis=1)
+
+
 def metric_table(results: pd.DataFrame, *, by: str = "condition") -> pd.DataFrame:
     """Rows of results as a row for each value of `by` and model, then one for chance, and a column a metric.
 
@@ -86,6 +109,12 @@ def with_intervals(differences: pd.DataFrame) -> pd.DataFrame:
     """A table with its difference, low and high as one column of percentage points."""
     points = [percent(row.difference, row.low, row.high, sign="+") for row in differences.itertuples()]
     return differences.assign(difference=points).drop(columns=["low", "high"])
+
+
+def differences_table(gaps: pd.DataFrame, by: list[str], metrics: list[str]) -> pd.DataFrame:
+    """Rows of `compare` as a row for each value of `by` and a column a metric."""
+    cells = with_intervals(gaps).set_index([*by, "metric"])["difference"]
+    return cells.unstack(sort=False)[metrics]
 
 
 def verdict(differences: pd.DataFrame, metric: str = "mAP") -> str:

@@ -80,11 +80,12 @@ def test_ours_is_tested_beside_the_papers_and_its_saved_model_gives_its_scores(r
         *(f"{m} + LDA" for m in ("LCRIM", "NLCRIM", "inception", "fused")),
     ]
     assert list(table.index) == [*rivals, "ours", "chance"]
-    assert set(table["people"].dropna()) == {0, 12} and table.loc["NLCRIM", "samples seen"] == "360"
+    assert set(table["people"].dropna()) == {0, 12} and table.loc["NLCRIM", "samples seen"] == 360
     others = {name: read_scores(report / f"scores/{file_name(name)}.npz").value("mAP") for name in rivals}
     lead = pd.read_csv(report / "tables/ours-lead.csv", index_col="metric").loc["mAP"]
     assert others[lead["rival"]] == max(others.values())
-    assert lead["difference"].lstrip("'").startswith(percent(scores.value("mAP") - max(others.values()), sign="+"))
+    assert lead["difference"] == float(percent(scores.value("mAP") - max(others.values())))
+    assert lead["difference low"] <= lead["difference"] <= lead["difference high"]
 
     paths = [lab / f"people/0-{outfit}-{frame}.png" for outfit, frame in [*product([0], range(4)), (1, 0), (1, 1)]]
     vectors = embed_files(load_model(report / "ours.json"), paths)
@@ -100,8 +101,8 @@ def test_a_control_is_scored_by_the_retrained_copy_where_there_is_one(first_repo
         np.testing.assert_allclose(test.scores(vectors).matrix, stored.matrix, atol=0.02)
     table = pd.read_csv(first_report / "tables/parts-rank-1.csv", index_col="model")
     plain = {"untrained", "siamese", "colour histogram", "chance"}
-    assert set(table.index[~table["body only"].str.endswith("*")]) == plain
-    assert not table["head only"].str.endswith("*").any() and len(table) == 13
+    assert set(table.index[table["body only mark"] != "*"]) == plain
+    assert "head only mark" not in table and len(table) == 13
 
 
 def test_our_recipe_needs_no_other_model(lab, tmp_path, data_flags):
@@ -198,6 +199,18 @@ def test_the_first_page_gives_its_answer_before_its_table(report):
     )
     assert len(opening.split()) < 250 and f"first for {percent(results['value'].max())}%" in opening
     assert rest.index("![") < rest.index("## Limits") < rest.index("Myers et al.") < rest.index("paper profile")
+
+
+def test_each_models_notebook_takes_a_step_that_lowers_its_loss(first_report):
+    pages = [path.read_text(encoding="utf-8") for path in sorted(first_report.glob("[01]*.html"))]
+    steps = re.findall(r"<p>One step takes the loss from ([\d.]+) to ([\d.]+)\.</p>", "".join(pages))
+    assert len(steps) == 5 and all(float(after) <= float(before) for before, after in steps)
+
+
+def test_a_report_has_only_the_claims_that_its_data_can_test_and_flags_a_core_that_learned_nothing(first_report):
+    assert "not testable" not in set(pd.read_csv(first_report / "tables/claims.csv")["verdict"])
+    limits = (first_report / "README.md").read_text(encoding="utf-8").partition("## Limits")[2].partition("##")[0]
+    assert "beats the mean on no word" in limits  # the lab's ratings are random
 
 
 def test_a_report_holds_no_path_no_picture_and_no_markup_of_the_users(report, lab):

@@ -10,7 +10,7 @@ from torch import nn
 
 from bodylib.errors import InputError
 from bodylib.fingerprint import fingerprint
-from bodylib.papers.controls.activations import activation_maps
+from bodylib.papers.controls.sheets import activation_maps
 from bodylib.training.augment import move
 from bodylib.training.embedding import embed
 from bodylib.training.hardware import Hardware, choose_hardware
@@ -244,3 +244,12 @@ def test_only_a_long_run_on_a_gpu_is_compiled(device, monkeypatch):
     monkeypatch.setattr(torch, "compile", lambda *_, **__: torch.cos)
     chosen = [choose_hardware(device).compiled(torch.sin, steps) for steps in (100, 10**7)]
     assert chosen == [torch.sin, torch.cos if device == "cuda" else torch.sin]
+
+
+def test_tensorboard_has_what_the_history_has(network, pictures, tmp_path):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    options = {"recipe": Recipe(epochs=3, batch=8, choose_epoch=False), "hardware": choose_hardware("cpu")}
+    history = fit(network(), *pictures(), loss=identity_loss, folder=tmp_path, history=tmp_path / "a.csv", **options)
+    logged = events.EventAccumulator(str(tmp_path / "a.tensorboard")).Reload().Scalars("training loss")
+    assert [one.step for one in logged] == [3, 6, 9]
+    assert [one.value for one in logged] == pytest.approx(list(history["training loss"]))

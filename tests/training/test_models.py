@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 from bodylib import load_model, save_model
 from bodylib.errors import InputError
 from bodylib.models.backbone import Trunk
-from bodylib.papers.controls import activation_maps
+from bodylib.papers.controls.sheets import activation_maps
 from bodylib.papers.ours import Stripes
 from bodylib.papers.words.networks import IdentityNet, WordNet
 from bodylib.study.settings import read_profile

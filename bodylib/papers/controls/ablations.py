@@ -1,6 +1,6 @@
-"""Tests with something taken away: part of each picture, frames, distractors, or all but the colours."""
+"""Tests with something taken away: part of each picture, frames, distractors, the words' meaning, or all but colour."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from torch import nn
 
 from bodylib.cache.stages import crops_for, embeddings, load_crops, match
 from bodylib.data.crops import PADDING
+from bodylib.data.splits import shuffled
 from bodylib.data.trials import Trial
 from bodylib.metrics import Scores
 from bodylib.metrics.columns import flag
@@ -42,6 +43,19 @@ def frame_scores(model: nn.Module, test: Trial, vectors: np.ndarray, hardware: H
             shorter = Trial(test.rows[kept], test.protocol)
             found[protocol_name(f"frames {count}")] = match(model, shorter, vectors[kept], hardware)
     return found
+
+
+def frame_counts(protocols: Iterable[str]) -> list[int]:
+    """The numbers of frames that `frame_scores` has named among these protocols."""
+    prefix = protocol_name("frames ")
+    return sorted({int(name.removeprefix(prefix)) for name in protocols if name.startswith(prefix)})
+
+
+def swapped(ratings: pd.DataFrame, people: Iterable[str], *, seed: int) -> pd.DataFrame:
+    """People x words, where each of these `people` has the description of another of them."""
+    order, ratings = shuffled(people, seed, "words"), ratings.copy()
+    ratings.loc[order] = np.roll(ratings.loc[order].to_numpy(), 1, axis=0)
+    return ratings
 
 
 def without_distractors(scores: Scores) -> Scores:

@@ -1,5 +1,7 @@
 """For whom a system errs, at one threshold that everyone shares."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,25 @@ from bodylib.metrics.evaluation import accepted
 from bodylib.metrics.scores import Scores
 
 COLUMNS = ["group", "metric", "value", "low", "high", "difference", "difference low", "difference high", "people"]
+
+
+def group_columns(probes: pd.DataFrame) -> list[str]:
+    """Those that part the probes into 2 to 12 groups, other than names and places in a file."""
+    names = ["identity", "name", "id", "recording", "clip", "frame", "outfit", "failed", "distractor"]
+    places = ["start", "stop", "unit", "searched", "x", "y", "width", "height"]
+    values = probes.drop(columns=names + places, errors="ignore").nunique()
+    return list(values.index[values.between(2, 12)])
+
+
+def errors_by_group(
+    models: dict[str, Scores], columns: list[str], thresholds: dict[str, float], *, resamples: int
+) -> pd.DataFrame:
+    """`errors_by` each of the columns, for each model that has a threshold."""
+    tables = []
+    for column, model in product(columns, thresholds):
+        errors = errors_by(models[model], column, thresholds[model], resamples=resamples)
+        tables.append(errors.assign(model=model, group=f"{column}: " + errors["group"]))
+    return pd.concat(tables, ignore_index=True)
 
 
 def errors_by(scores: Scores, by: str, threshold: float, *, resamples: int) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
@@ -56,6 +57,12 @@ class PartNet(Network):
     def from_facts(cls, facts: dict[str, Any]) -> Self:
         branches = [Stripes.of(**branch, pretrained=False) for branch in facts["branches"]]
         return cls(branches, size=facts["size"], stretch=facts["stretch"])
+
+
+def reweighted(vectors: np.ndarray, weights: pd.Series, new: pd.Series) -> np.ndarray:
+    """A `PartNet`'s embeddings, as they would be with `new` weights for its parts."""
+    scale = np.sqrt(new / weights).to_numpy(np.float32)
+    return vectors * scale.repeat(DIRECTIONS)
 
 
 def blend(shares: Sequence[tuple[PartNet, float]]) -> PartNet:

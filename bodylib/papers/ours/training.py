@@ -46,6 +46,15 @@ def guessing_loss(targets: np.ndarray) -> float:
     return float(np.log(targets[:, 0].max() + 1)) + (WORDS if np.isfinite(targets[:, 1:]).any() else 0)
 
 
+def with_head(trunk: Trunk, rows: pd.DataFrame, targets: np.ndarray, *, seed: int) -> Network:
+    """The trunk under a linear layer, with an output for each of the `labelled` people and words."""
+    model = Network(trunk, rows["identity"].groupby(targets[:, 0]).first())
+    with seeded(seed):
+        model.decoder = nn.Linear(trunk.features, len(model.labels) + targets.shape[1] - 1, bias=False)
+        nn.init.normal_(model.decoder.weight, std=0.01)
+    return model
+
+
 def fine_tune(
     trunk: Trunk,
     rows: pd.DataFrame,
@@ -56,10 +65,7 @@ def fine_tune(
     recipe: Recipe,
     **options: Any,
 ) -> Trained:
-    """A copy of the trunk, under a linear head, learns from so many of the `labelled` pictures in each epoch."""
-    model = Network(trunk, rows["identity"].groupby(targets[:, 0]).first())
-    with seeded(recipe.seed):
-        model.decoder = nn.Linear(trunk.features, len(model.labels) + targets.shape[1] - 1, bias=False)
-        nn.init.normal_(model.decoder.weight, std=0.01)
+    """A copy of the trunk, `with_head`, learns from so many of the `labelled` pictures in each epoch."""
+    model = with_head(trunk, rows, targets, seed=recipe.seed)
     batches = partial(person_batches, each=1, pictures=epoch_size)
     return train(model, load_crops(rows, size), targets, loss=joint_loss, batches=batches, recipe=recipe, **options)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from bodylib.data.frames import fewer_recordings, spread_frames
 from bodylib.data.splits import shuffled
 from bodylib.errors import InputError
 
@@ -17,6 +18,17 @@ VALIDATION_SHARE = 0.25  # of the people: their probes fit thresholds, and are n
 def some_people(rows: pd.DataFrame, count: int, *, seed: int) -> pd.DataFrame:
     """The rows of `count` people, or of all if that is 0."""
     return rows[rows["identity"].isin(shuffled(rows["identity"], seed, "some")[: count or None])]
+
+
+def some_pictures(training: pd.DataFrame, *, people: int, frames: int, pictures: int, seed: int) -> pd.DataFrame:
+    """At most so many `people`, `frames` of a clip and `pictures` in all. For the first and last, 0 means all."""
+    rows = spread_frames(some_people(training, people, seed=seed), count=frames, seed=seed)
+    return fewer_recordings(rows, pictures, by=["identity"], least=4, seed=seed)
+
+
+def pairable(rows: pd.DataFrame) -> bool:
+    """Whether two people have two pictures each."""
+    return bool((rows["identity"].value_counts() > 1).sum() > 1)
 
 
 def viewpoint(rows: pd.DataFrame) -> str | None:
@@ -46,6 +58,12 @@ def enrolled_splits(rows: pd.DataFrame, *, share: float, seed: int) -> dict[str,
     if column:
         splits[f"enrolled-by-{column}"] = rows.index.isin(whole)
     return {name: with_probes(rows, held, seed=seed) for name, held in splits.items()}
+
+
+def given_split(rows: pd.DataFrame, manifest: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The dataset's own enrolled split, by name, if its probes show the people of these training `rows`."""
+    own = manifest[manifest["split"].isin(["validation probe", "probe"]) & manifest["identity"].isin(rows["identity"])]
+    return {"enrolled-given": pd.concat([rows.assign(split="train"), own])} if len(own) else {}
 
 
 def with_probes(rows: pd.DataFrame, held: Iterable[bool], *, seed: int) -> pd.DataFrame:

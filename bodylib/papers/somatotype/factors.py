@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bodylib.errors import InputError
+from bodylib.views.text import percent
 
 
 def body_or_clothes(
@@ -33,3 +34,10 @@ def body_or_clothes(
     values = {pair: shown(scores.astype(np.float64)) for pair, scores in cells.items()}
     table = [(pair, scores.mean(), scores.std(), scores.size, wins) for pair, scores in values.items()]
     return pd.DataFrame(table, columns=["pair", "mean", "deviation", "pairs", "body wins"])
+
+
+def factors_table(cells: pd.DataFrame) -> pd.DataFrame:
+    """A column a kind of pair, from the rows of `body_or_clothes` under an index that names each network."""
+    scores = cells["mean"].map("{:.3f}".format) + cells["deviation"].map(" ± {:.3f}".format)
+    table = cells.assign(score=scores).pivot(columns="pair", values="score")[cells["pair"].unique()]
+    return table.assign(**{"body wins, %": cells.groupby(level=cells.index.names)["body wins"].first().map(percent)})

@@ -1,15 +1,37 @@
 """The SOMAset experiments' splits of a grid of people x outfits x poses, and the table that gives poses their views."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from bodylib.data.manifest import label
 from bodylib.data.splits import shuffled
 from bodylib.errors import InputError, listing
 from bodylib.formats.tables import read_table
 
 VIEWS = ["front", "side", "back"]
+
+
+def lacking(grid: pd.DataFrame) -> str:
+    """Why these rows are no grid, or "" if they are one."""
+    columns = " or ".join(name for name in ("outfit", "pose") if name not in grid or grid[name].isna().any())
+    return columns and f"It needs everyone in every outfit and pose, and {label(grid)} has no {columns} labels."
+
+
+def labelled_grid(grid: pd.DataFrame, shared_outfits: Sequence[str], views: str | Path) -> pd.DataFrame:
+    """Each picture once, with a `garment` for any outfits that everyone shares and a `view` from any file of them."""
+    grid = grid.drop(columns="condition", errors="ignore").drop_duplicates("id")
+    if shared_outfits:
+        numbers = pd.to_numeric(pd.Series(shared_outfits), errors="coerce").dropna()  # 1 and 01 are one outfit
+        named = grid["outfit"].isin(shared_outfits) | pd.to_numeric(grid["outfit"], errors="coerce").isin(numbers)
+        if grid.loc[named, "outfit"].nunique() < len(set(shared_outfits)):
+            raise InputError(f"somaset_shared_outfits must be among {listing(sorted(set(grid['outfit'])))}.")
+        grid["garment"] = grid["outfit"].where(named)
+    if views:
+        grid["view"] = read_views(views, grid["pose"])
+    return grid
 
 
 def _wardrobe(grid: pd.DataFrame, seed: int) -> pd.Series:

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from bodylib.cache.stages import Trained, crops_for, embeddings, is_pairwise, train
-from bodylib.data.cards import Protocol
-from bodylib.data.trials import Trial
 from bodylib.errors import listing
 from bodylib.metrics import Scores, templates
 from bodylib.metrics.decisions import log_odds
 from bodylib.models.backbone import Trunk
 from bodylib.models.network import Network
 from bodylib.papers.somatotype.networks import Classifier, Siamese
+from bodylib.papers.somatotype.trials import enrolled_trial, part
 from bodylib.training.batches import pair_batches
 from bodylib.training.effort import Effort
 from bodylib.training.embedding import embed
@@ -22,21 +21,10 @@ from bodylib.training.hardware import Hardware
 from bodylib.training.losses import identity_loss, pair_loss
 from bodylib.training.recipe import Recipe
 
-THRESHOLD = 0.7  # the paper's, for both networks
-
 
 def paper_recipe(**settings: Any) -> Recipe:
     """The paper neither augments nor validates: all layers learn, and the last epoch's weights are kept."""
     return Recipe(augment=False, choose_epoch=False, **settings)
-
-
-def part(rows: pd.DataFrame, split: str) -> pd.DataFrame:
-    return rows[rows["split"] == split]
-
-
-def enrolled_trial(rows: pd.DataFrame, probes: str) -> Trial:
-    """The pictures of the `probes` split, each against everyone among the training rows."""
-    return Trial.between(part(rows, probes), part(rows, "train"), Protocol(probe="image", enrolled=True))
 
 
 def vectors(model: Network, rows: pd.DataFrame, hardware: Hardware) -> np.ndarray:
@@ -75,9 +63,9 @@ def effort(trained: Trained, rows: pd.DataFrame) -> Effort:
     return Effort.of(trained.history, people=people, guessing=np.log(choices))
 
 
-def underfitted(network: str, efforts: dict[str, Effort]) -> str:
-    """A sentence naming the trainings that have not fitted their data, or "" if there are none."""
-    names = listing([name for name, each in efforts.items() if each.underfitted], most=len(efforts))
+def underfitted(network: str, trained: dict[str, Trained], splits: dict[str, pd.DataFrame]) -> str:
+    """A sentence naming the trainings that have not fitted their split, or "" if there are none."""
+    names = listing([name for name in trained if effort(trained[name], splits[name]).underfitted], most=len(trained))
     return names and f"{network} is underfitted, with a last loss over half that of guessing, under: {names}."
 
 

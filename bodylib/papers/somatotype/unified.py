@@ -2,16 +2,31 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from bodylib.data.manifest import join_manifests
 from bodylib.data.splits import shuffled
 from bodylib.errors import InputError, listing
 from bodylib.formats.tables import read_table, write_table
 from bodylib.papers.somatotype.enrolment import in_drawn_order, some_people, with_probes
+from bodylib.video.recordings import to_pictures
 
 PICTURES = 6
 LISTED = ["source", "identity", "id", "split"]
+
+
+def unified_sources(
+    paths: Sequence[str], manifest: pd.DataFrame, rated: pd.DataFrame, **options: Any
+) -> list[pd.DataFrame]:
+    """The manifests at `paths`. With none: the run's own, and its other `rated` people if both are real or neither."""
+    if paths:
+        given = [join_manifests([path]).drop(columns="split", errors="ignore") for path in paths]
+        return [to_pictures(table, **options) for table in given]
+    rated = rated[~rated["name"].isin(manifest["name"]) & ~rated["path"].isin(manifest["path"])]
+    alike = rated.attrs["card"]["synthetic"] == manifest.attrs["card"]["synthetic"]
+    return [manifest, rated] if len(rated) and alike else [manifest]
 
 
 def pool(manifests: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -50,6 +65,21 @@ def build_unified(pooled: pd.DataFrame, *, unknown_share: float, seed: int, peop
         unknown += shuffled(names, seed, "unknown")[: round(unknown_share * names.nunique())]
     held = rows["identity"].isin(unknown) | ~rows["identity"].duplicated()
     return with_probes(rows, held, seed=seed)
+
+
+def unified_set(pooled: pd.DataFrame, listed: str | Path, **drawing: Any) -> pd.DataFrame:
+    """The set in the `listed` file, or else a new one. It is empty if under four people are eligible."""
+    if not listed and eligible(pooled)["identity"].nunique() < 4:
+        return pooled[:0]
+    unified = read_unified(listed, pooled) if listed else build_unified(pooled, **drawing)
+    return unified.assign(condition=unified["source"])
+
+
+def unified_counts(unified: pd.DataFrame) -> pd.DataFrame:
+    """The known and the unknown people of each source."""
+    known = unified["identity"].isin(unified.loc[unified["split"] == "train", "identity"])
+    kind = known.map({True: "known", False: "unknown"}).rename("people")
+    return unified.groupby(["source", kind])["identity"].nunique().unstack(fill_value=0)
 
 
 def write_unified(unified: pd.DataFrame, path: str | Path) -> None:

@@ -13,7 +13,7 @@ _MODULES = {
         "raters_needed_figure",
     ],
     "networks": ["IdentityNet", "WordNet"],
-    "training": ["train_core", "train_transfer"],
+    "training": ["train_core", "train_transfer", "word_loss"],
     "validation": ["validate_identity"],
 }
 __all__, __getattr__ = on_first_use(__name__, _MODULES)
