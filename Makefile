@@ -36,6 +36,7 @@ bench-all: bench
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/streaming.py
 	$(BIN)/python benchmarks/metrics.py
+	$(BIN)/python benchmarks/cal.py
 
 # torchreid, and what it needs beyond our own environment just to be imported. Only `bench` sees this folder.
 .peers/installed: | $(INSTALLED)

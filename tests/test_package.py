@@ -44,7 +44,7 @@ def test_the_version_is_the_changelogs_and_the_api_page_has_every_public_name(ca
     with pytest.raises(SystemExit):
         main(["--version"])
     assert f"## {capsys.readouterr().out.split()[1]}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
     assert [name for name in bodylib.__all__ if not re.search(rf"`{name}[(`]", page)] == []
 
 

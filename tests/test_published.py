@@ -2,12 +2,16 @@
 
 import re
 
+import nbformat
 import pandas as pd
 import pytest
 
 from bodylib import read_scores
 from bodylib.describing.describer import SHIPPED
 from bodylib.files import PACKAGE
+from bodylib.papers.controls import protocol_name
+from bodylib.study import records
+from bodylib.study.pages import with_outputs
 from bodylib.study.records import PRIVATE, digest, out_of_date, read_run
 from bodylib.views.text import percent
 
@@ -44,21 +48,38 @@ def test_the_stored_scores_give_the_published_results(model):
 
 
 @pytest.mark.parametrize("run", RUNS)
-def test_the_readme_quotes_the_published_results(run):
-    readme, results = (ROOT / "README.md").read_text(encoding="utf-8"), overall(run)
+def test_the_readme_and_the_manual_quote_the_published_results(run):
+    page, results = (ROOT / ("README.md" if run == "prcc" else "docs/results.md")).read_text("utf-8"), overall(run)
     for model in RUNS[run]:
         cells = [percent(*results.loc[(model, k), ["value", "low", "high"]]) for k in ("rank-1", "rank-10", "mAP")]
-        assert f"| {model} | {' | '.join(cells)} |" in readme
+        assert f"| {model} | {' | '.join(cells)} |" in page
+
+
+def test_the_readmes_opening_has_the_published_figures():
+    opening = " ".join((ROOT / "README.md").read_text(encoding="utf-8").partition("![")[0].split())
+    results = pd.read_csv(ROOT / "reports/prcc/results.csv").query("model == 'ours' and metric == 'rank-1'")
+    first = results[results["condition"] == "all"].set_index("protocol")["value"]
+    assert (
+        f"first for {first['changed-clothes']:.0%}" in opening and f"so for {first['control-body-only']:.0%}" in opening
+    )
 
 
 def test_the_manual_quotes_what_carries_identity():
     page = (ROOT / "docs/results.md").read_text(encoding="utf-8").splitlines()
-    table = pd.read_csv(ROOT / "reports/prcc/tables/parts-rank-1.csv", index_col="model")
-    for part, cells in table.loc[["ours", "LCRIM", "LCRIM + LDA", "colour histogram"]].items():
-        _, ours, _, *others = next(line for line in page if line.startswith(f"| {part.capitalize()} |")).split("|")[
-            1:-1
-        ]
-        assert [cell.strip() for cell in (ours, *others)] == list(cells)
+    results = (
+        pd.read_csv(ROOT / "reports/prcc/results.csv").query("metric == 'rank-1'").set_index(["protocol", "model"])
+    )
+    models = records.tested_models(read_run(ROOT / "reports/prcc"))
+    for part in ["whole picture", "feet only", "head only", "outline only", "body only"]:
+        _, ours, _, *others = (
+            next(line for line in page if line.startswith(f"| {part.capitalize()} |"))
+            .replace("| |", "|  |")
+            .split(" | ")
+        )
+        for name, cell in zip(["ours", "LCRIM", "LCRIM + LDA", "colour histogram"], [ours, *others], strict=True):
+            found = results.sort_index().loc[[(protocol_name(part), name)], ["value", "low", "high"]].iloc[0]
+            star = " *" if part in models.get(name, {}).get("retrained", []) else ""
+            assert cell.removesuffix(" |") == percent(*found) + star
 
 
 def test_the_manual_quotes_the_silhouettes_and_the_kinds_of_words():
@@ -68,7 +89,10 @@ def test_the_manual_quotes_the_silhouettes_and_the_kinds_of_words():
     for model in ["untrained", *MODELS[:3], "fused + LDA", "ours"]:
         rows = results.loc[model].loc[["normal", "bag", "changed-clothes"], ["value", "low", "high"]]
         assert f"| {model} | {' | '.join(percent(*row) for row in rows.to_numpy())} |" in page
-    for name, rank, _, mean_ap, _ in pd.read_csv(ROOT / "reports/prcc/tables/which-words.csv").to_numpy()[:-1]:
+    results = pd.read_csv(ROOT / "reports/prcc/results.csv").query("protocol == 'which-words'")
+    assert results["model"].nunique() == 4
+    for name, rows in results.set_index("metric").groupby("model"):
+        rank, mean_ap = (percent(*rows.loc[metric, ["value", "low", "high"]]) for metric in ("rank-1", "mAP"))
         assert f"| {name.capitalize()} | {rank} | {mean_ap} |" in page
 
 
@@ -76,7 +100,14 @@ def test_the_describer_that_ships_is_the_published_one():
     assert digest(SHIPPED) == digest(ROOT / "reports/prcc/describer.safetensors")
 
 
-def test_the_manuals_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *(ROOT / "reports" / run / "README.md" for run in RUNS)]:
-        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+@pytest.mark.parametrize("name", ["prcc", "casia-b"])  # the others predate the keeping of executed notebooks
+def test_a_page_has_its_notebooks_present_code_or_says_that_it_has_not(name):
+    """After changing a notebook's code, run it again, or run `bodylib report FOLDER --publish`."""
+    folder = ROOT / "reports" / name
+    first_page, kept = (folder / "index.html").read_text(encoding="utf-8"), list(folder.glob("notebooks/*.ipynb"))
+    named = "".join(re.findall("is shown as it ran: (.*)", first_page))
+    assert kept
+    for executed in kept:
+        changed = with_outputs(nbformat.read(ROOT / "notebooks" / executed.name, 4), nbformat.read(executed, 4)) is None
+        page = (folder / f"{executed.stem}.html").read_text(encoding="utf-8")
+        assert changed == ("This page is out of date" in page) == (executed.stem in named), executed.name

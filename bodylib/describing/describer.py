@@ -1,4 +1,4 @@
-"""The describer: a linear head over a frozen image-text model. docs/describe.md is the card of the one that ships."""
+"""The describer: a linear head over a frozen image-text model. docs/reference/methods.md has its card."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The .npz format of stored scores: float32 arrays, and the tables as JSON. docs/metrics.md describes it."""
+"""The .npz format of stored scores: float32 arrays, and the tables as JSON. docs/reference/metrics.md has it."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Re-ranking with k-reciprocal encoding (Zhong et al., 2017). docs/metrics.md gives the definition."""
+"""Re-ranking with k-reciprocal encoding (Zhong et al., 2017). docs/reference/metrics.md gives the definition."""
 
 from typing import cast
 

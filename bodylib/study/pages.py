@@ -55,7 +55,7 @@ def _write_page(folder: Path, name: str) -> None:
     run, (page, stored) = records.read_run(folder), records.page_files(name)
     record, shown = run["notebooks"][name], nbformat.read(folder / stored, 4)
     if source := source_of(folder, run, name):
-        merged = _with_outputs(nbformat.read(source, 4), shown)
+        merged = with_outputs(nbformat.read(source, 4), shown)
         record["code changed"] = merged is None
         if merged:
             shown, record["title"] = merged, cells.title_of(source)
@@ -105,7 +105,7 @@ def _injected(cell: Any) -> bool:
     return "injected-parameters" in cell.metadata.get("tags", [])
 
 
-def _with_outputs(present: Any, executed: Any) -> Any:
+def with_outputs(present: Any, executed: Any) -> Any:
     """The present notebook with the executed one's outputs, or None if their code differs by more than comments."""
     now, then = (
         [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip() and not _injected(cell)]

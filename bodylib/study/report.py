@@ -140,12 +140,13 @@ def _section(folder: Path, name: str, record: dict[str, Any], *, but: list[str])
 
 
 def _write_explorer(folder: Path, run: dict[str, Any], data: str, settings: dict[str, Any]) -> None:
-    """Write `explorer.html` if its scores have changed. Where a run came without them, it stays as it is."""
+    """Write `explorer.html` if it or its scores have changed. Where a run came without them, it stays as it is."""
     path, found = folder / "explorer.html", records.score_files(folder, run)
     if not all(file.exists() for file in found.values()):
         return
     resamples, by = settings.get("resamples", 1000), settings.get("by")
-    stamp = fingerprint(data, resamples, by, list(found), [records.digest(file) for file in found.values()])
+    template = (files("bodylib.study") / "templates/explorer.html").read_text(encoding="utf-8")
+    stamp = fingerprint(template, data, resamples, by, list(found), [records.digest(file) for file in found.values()])
     if path.exists() and stamp.encode() in path.read_bytes():
         return
     path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-# The papers' settings, for your own data and a GPU. docs/words.md and docs/somatotype.md say which are our reading.
+# The papers' settings, for your own data and a GPU. docs/reference/methods.md says which are our reading.
 profile: paper
 
 validation_pictures: 0

@@ -24,7 +24,7 @@ from bodylib.workflows.searching import rank_gallery
 def test_the_head_is_small_has_no_opinions_and_its_card_names_its_words():
     head = Describer.load()
     assert SHIPPED.stat().st_size < 5e6 and not set(OPINION_WORDS) & set(head.weights)
-    card = " ".join((PACKAGE.parent / "docs" / "describe.md").read_text(encoding="utf-8").split())
+    card = " ".join((PACKAGE.parent / "docs/reference/methods.md").read_text(encoding="utf-8").split())
     assert ", ".join(head.trusted) in card and head.model in REVISIONS
 
 

@@ -1,4 +1,4 @@
-"""Run this file as a script to print the coverage table of docs/metrics.md."""
+"""Run this file as a script to print the coverage table of docs/reference/metrics.md."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Reading scores, ours or another system's. docs/evaluate.md describes the files."""
+"""Reading scores, ours or another system's. docs/reference/metrics.md describes the files."""
 
 import warnings
 from collections.abc import Mapping, Sequence
