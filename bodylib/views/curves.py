@@ -1,7 +1,6 @@
 """Curves of identification, verification and learning."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from bodylib.metrics import Scores
 from bodylib.metrics.tables import by_condition
-from bodylib.views.theme import CHANCE, GREY, colours, panels
+from bodylib.views.theme import CHANCE, GREY, colours, legend_below, legend_entries, panels
 
 Models = Mapping[str, Scores | dict[str, Scores]]  # a panel for each condition, or for each of the named scores
 
@@ -39,20 +38,6 @@ def _log_percent(axes: Axes, least: float) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _legend(figure: Figure) -> dict[str, Any]:
-    """Each label of any panel, once, with chance last."""
-    found = {line.get_label(): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
-    return {"handles": sorted(found.values(), key=lambda line: line.get_label() == "chance")}
-
-
-def _legend_below(figure: Figure) -> None:
-    """Inside a panel, it would hide some curve."""
-    entries = _legend(figure)
-    longest = max((len(line.get_label()) for line in entries["handles"]), default=0)
-    across = max(1, int(figure.get_figwidth() / (0.7 + 0.075 * longest)))
-    figure.legend(**entries, loc="outside lower center", ncols=across, frameon=False)
-
-
 def _by_condition(models: Models, title: str, by: str, draw: Callable[[Axes, str, Scores], None]) -> Figure:
     conditions: dict[str, dict[str, Scores]] = {}
     for model, scores in models.items():
@@ -65,9 +50,9 @@ def _by_condition(models: Models, title: str, by: str, draw: Callable[[Axes, str
         mated, *others = {0 if scores.probes.empty else scores.counts()["mated"] for scores in group.values()}
         axes.set(title=f"{condition} ({mated:,} mated probes)" if mated and not others else condition, ylim=(0, 1.01))
     if len(conditions) in (4, 5):
-        figure.legend(**_legend(figure), loc="center", bbox_to_anchor=(0.85, 0.27))
+        figure.legend(**legend_entries(figure), loc="center", bbox_to_anchor=(0.85, 0.27))
     else:
-        _legend_below(figure)
+        legend_below(figure)
     return figure
 
 
@@ -104,7 +89,7 @@ def open_set_figure(models: dict[str, Scores], title: str, *, resamples: int) ->
             least = min(least, curve["fpir"].min())
     axes.set(xlabel="strangers accepted (FPIR)", ylabel="mates missed (FNIR)")
     _log_percent(axes, least)
-    _legend_below(figure)
+    legend_below(figure)
     return figure
 
 
@@ -121,7 +106,7 @@ def trend_figure(sweep: pd.DataFrame, x: str, label: str, title: str, *, chosen:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         else:
             axes.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
-    _legend_below(figure)
+    legend_below(figure)
     return figure
 
 
@@ -141,5 +126,5 @@ def learning_figure(histories: dict[str, pd.DataFrame], title: str, *, guessing:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         if measure.endswith(("mAP", "accuracy", "loss")) and axes.get_ylim()[0] > -axes.get_ylim()[1] / 10:
             axes.set_ylim(0, 1.05 * axes.get_ylim()[1])  # or a loss that hardly fell would seem to plunge
-    _legend_below(figure)
+    legend_below(figure)
     return figure

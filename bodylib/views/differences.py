@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bodylib.views.theme import GREY, colours, panels
+from bodylib.views.theme import GREY, colours, legend_below, panels
 
 
 def _dot_figure(table: pd.DataFrame, title: str, label: str, value: str, *, spacing: float) -> Figure:
@@ -21,8 +21,7 @@ def _dot_figure(table: pd.DataFrame, title: str, label: str, value: str, *, spac
             axes.plot(own[value], heights[own.index], "o", color=colour[model], markersize=4.5, label=model)
         axes.set_yticks(middles, middles.index)
         axes.set(title=metric, ylim=(room.sum(), 0))
-    handles, names = all_axes[0].get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside lower center", ncols=min(len(names), 7), frameon=False)
+    legend_below(figure)
     return figure
 
 

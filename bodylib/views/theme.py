@@ -41,3 +41,17 @@ def panels(
     for spare in axes.flat[count:]:
         spare.remove()
     return figure, list(axes.flat[:count])
+
+
+def legend_entries(figure: Figure) -> dict[str, Any]:
+    """Each label of any panel, once, with chance last."""
+    found = {line.get_label(): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
+    return {"handles": sorted(found.values(), key=lambda line: line.get_label() == "chance")}
+
+
+def legend_below(figure: Figure) -> None:
+    """Inside a panel, it would hide some curve."""
+    entries = legend_entries(figure)
+    longest = max((len(line.get_label()) for line in entries["handles"]), default=0)
+    across = max(1, int(figure.get_figwidth() / (0.7 + 0.075 * longest)))
+    figure.legend(**entries, loc="outside lower center", ncols=across, frameon=False)
