@@ -53,7 +53,9 @@ def write_pictures(draw):
     Path("pictures").symlink_to("people")
     cli.main(["scan", "folders", "people", "-o", "people.csv"])
     for name in ("others", "rated"):
-        Path(f"{name}.csv").write_text("path,identity\na.jpg,x\nb.jpg,x\nprobe.jpg,y\npeople/bo/monday/001.jpg,y\n")
+        pd.read_csv("people.csv")[:12:2].assign(path=lambda rows: "people/" + rows["path"]).to_csv(
+            f"{name}.csv", index=False
+        )
 
 
 def write_scores():
@@ -62,7 +64,7 @@ def write_scores():
     np.save("distmat.npy", -matrix[:, :8])
     np.save("theirs.npy", rng.normal(size=(24, 4)))
     people.assign(pid=people["id"], camera=1).to_csv("query.csv", index=False)
-    people.assign(pid=people["id"], camera=2)[:8].to_csv("gallery.csv", index=False)
+    people.assign(pid=people["id"], id=people["id"] + 10, camera=2)[:8].to_csv("gallery.csv", index=False)
     pairs = pd.DataFrame([(f"p{a}", a, f"g{b}", b, matrix[a, b]) for a, b in product(range(10), repeat=2)])
     pairs[[3, 1, 0, 4]].to_csv("four_column.txt", sep=" ", header=False, index=False)
     theirs = ["probe_template_id", "probe_subject_id", "bio_ref_template_id", "bio_ref_subject_id", "score"]
@@ -71,7 +73,7 @@ def write_scores():
         pairs.to_csv(
             f"{name}.csv", header=["probe", "probe_identity", "gallery", "gallery_identity", "score"], index=False
         )
-    (scores := Scores(matrix, people, people)).save("ours.npz")
+    (scores := Scores(matrix, *(people.assign(id=[f"{side}{n}" for n in range(10)]) for side in "pg"))).save("ours.npz")
     for name, seed in {"seed-0": 0, "seed-1": 1, "seed-2": 2, "quick": 0}.items():
         run = Chapter("mine", "Mine", Path("reports", name).resolve(), {"seed": seed})
         run.keep_scores("untrained", {"default": scores, "validation": scores}, ["default"])

@@ -11,9 +11,9 @@ from nbconvert import HTMLExporter
 from pygments.formatters import HtmlFormatter
 
 from bodylib.errors import InputError, listing
+from bodylib.files import shipped
 from bodylib.study import cells, folders, records
 from bodylib.study.report import render, write_report
-from bodylib.study.settings import notebooks
 from bodylib.views.text import literal
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -41,13 +41,11 @@ def keep_executed(folder: Path, name: str, notebook: Any, changed: dict[str, Any
 
 
 def source_of(folder: Path, run: dict[str, Any], name: str) -> Path | None:
-    """The notebook's file today, if it is still where it was."""
-    if (pointer := f"sources/{name}.txt") not in run["notebooks"][name]["wrote"]:
-        return notebooks().get(name)
-    if (folder / pointer).exists():
-        path = folders.home(folder) / (folder / pointer).read_text(encoding="utf-8")
-        return path if path.is_file() else None
-    return None
+    """The notebook's file today: where it was, or else the one of its name that comes with bodylib."""
+    places, pointer = [shipped("notebooks") / f"{name}.ipynb"], f"sources/{name}.txt"
+    if pointer in run["notebooks"][name]["wrote"] and (folder / pointer).exists():
+        places.insert(0, folders.home(folder) / (folder / pointer).read_text(encoding="utf-8"))
+    return next(filter(Path.is_file, places), None)
 
 
 def _write_page(folder: Path, name: str) -> None:

@@ -63,9 +63,11 @@ def test_the_band_that_a_model_reads_is_the_one_whose_loss_costs_most(write_peop
         def forward(self, pictures):
             return pictures[:, :, -5:].flatten(1)
 
-    rows = join_manifests([write_people({"identity": ["a", "b"]})])
+    manifest = write_people({"identity": ["a", "b"]})
+    Image.new("RGB", (16, 32), "red").save(manifest.parent / "people/1.png")  # far from the grey that paints it out
+    rows = join_manifests([manifest])
     found = rank_gallery(Shoes(nn.Identity()), rows[1:], rows, choose_hardware("cpu", amp=False)).iloc[0]
-    assert (found["identity"], found["score"]) == ("b", pytest.approx(1)) and found["feet"] > 0.01
+    assert (found["identity"], found["score"]) == ("b", pytest.approx(1)) and found["feet"] > 0.3
     assert found[["head", "torso", "legs"]].tolist() == [0, 0, 0]
 
 
