@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import yaml
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, UndefinedError
 
 import bodylib
 from bodylib.files import shipped
@@ -20,17 +20,26 @@ def most(count: int, limit: int) -> int:
 
 
 def estimate(settings: dict[str, dict[str, Any]], names: Sequence[str], pictures: dict[str, int]) -> dict[str, float]:
-    """Seconds on this CPU for each named notebook, from all the study's `settings`, with nothing in the cache."""
+    """Seconds on this CPU for each named notebook, from all the study's `settings`, with nothing in the cache.
+
+    It is empty if it needs a setting that an edited notebook lacks, or works out as it runs.
+    """
     work, seconds = yaml.safe_load((shipped("notebooks") / "work.yml").read_bytes()), {}
-    expressions = Environment(undefined=StrictUndefined)
     shared = {name: value for own in reversed(settings.values()) for name, value in own.items()}
     for name in names:
-        known, seconds[name] = shared | settings[name] | pictures | {"most": most}, float(FIGURES)
-        for job in work.get(name, []):
-            found: dict[str, Any] = {key: expressions.compile_expression(str(text))(known) for key, text in job.items()}
-            if passes := TRAINING * found.get("trains", 0) + found.get("embeds", 0):
-                seconds[name] += passes * _seconds_a_picture(*found["network"], amp=known["amp"])
+        known = {key: value for key, value in (shared | settings[name] | pictures).items() if value is not None}
+        try:
+            seconds[name] = FIGURES + sum(_seconds(job, known) for job in work.get(name, []))
+        except UndefinedError:
+            return {}
     return seconds
+
+
+def _seconds(job: dict[str, str], known: dict[str, Any]) -> float:
+    expression = Environment(undefined=StrictUndefined).compile_expression
+    found: dict[str, Any] = {key: expression(text, False)(known | {"most": most}) for key, text in job.items()}
+    passes = TRAINING * found.get("trains", 0) + found.get("embeds", 0)
+    return passes and passes * _seconds_a_picture(*found["network"], amp=known.get("amp", True))
 
 
 def in_words(seconds: dict[str, float]) -> str:

@@ -75,7 +75,7 @@ def _say_how_long(plan: Plan, each: dict[str, dict[str, Any]], due: set[str], ru
     settings = {name: plan.own[name] | each[name] for name in plan.ours}
     settings[FIRST] |= run["notebooks"].get(FIRST, {}).get("parameters", {})
     pictures, names = run["notebooks"].get(FIRST, {}).get("pictures"), [name for name in plan.ours if name in due]
-    devices = {settings[name]["device"] for name in names if "device" in settings[name]}
+    devices = {settings[name]["device"] for name in names if settings[name].get("device")}
     if pictures and {bodylib.choose_hardware(device).device for device in devices} == {"cpu"}:
         seconds = estimate(settings, names, pictures)
         if sum(seconds.values()) > 120:

@@ -26,6 +26,13 @@ def test_it_counts_each_pass_over_the_pictures(steady):
     assert more == pytest.approx(2 * (3 * 3000 + 500 + 750) * 0.01)
 
 
+@pytest.mark.parametrize("name", ["core_epochs", "height", "transfer_pictures"])
+def test_a_setting_that_a_notebook_works_out_gives_no_estimate(name):
+    """Such as `core_epochs = 2 * 3`, whose value is not known until the notebook runs."""
+    small = {"backbone": "test_resnet", "width": 16}
+    assert seconds(**small | {name: None}) == {}
+
+
 def test_it_follows_the_caps_on_large_data(steady):
     large = PICTURES | {"rated": 10**5, "training": 10**5}
     assert seconds(pictures=large) == seconds(pictures=large | {"training": 10**6})
